@@ -1,0 +1,1 @@
+"""Assessments, guideline actions and reports."""

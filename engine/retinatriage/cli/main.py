@@ -1,0 +1,39 @@
+"""The command table, and the one place where a refusal becomes exit status 2."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+import click
+
+from retinatriage import __version__
+from retinatriage.errors import RefusedError
+
+COMMANDS = {
+    "assess": "retinatriage.cli.assess:assess",
+    "models": "retinatriage.cli.models:models",
+}
+"""Each command is imported when it is called, so that none pays for another's libraries."""
+
+
+class _Refusal(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return resolve_name(COMMANDS[cmd_name]) if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except RefusedError as error:
+            raise _Refusal(str(error)) from None
+
+
+@click.group("retinatriage", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="retinatriage")
+def main() -> None:
+    """Who needs an eye exam first, and why. With no command, the window opens."""

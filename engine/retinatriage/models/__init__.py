@@ -1,0 +1,1 @@
+"""Model packs: their format, predictions, Shapley values and figures."""

@@ -1,0 +1,21 @@
+"""What a model says about one outcome for one patient."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """All numbers are fractions, and `baseline` + the sum of `contributions` = `risk`."""
+
+    label: str
+    risk: float
+    low: float
+    high: float
+    """With `low`, a 95% range that covers the model's own uncertainty and how far the blanks could move the risk."""
+    baseline: float
+    """The mean risk of the model's reference population."""
+    contributions: Mapping[str, float]
+    """A Shapley value for each known input, largest in size first. A blank has none."""
+    swings: Mapping[str, float]
+    """For each blank, how far learning its value would move the risk on average, largest first."""

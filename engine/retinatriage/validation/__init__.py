@@ -1,0 +1,1 @@
+"""How well predicted risks match what was found."""
