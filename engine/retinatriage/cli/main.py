@@ -10,7 +10,10 @@ from retinatriage.errors import RefusedError
 
 COMMANDS = {
     "assess": "retinatriage.cli.assess:assess",
+    "history": "retinatriage.cli.history:history",
     "models": "retinatriage.cli.models:models",
+    "backup": "retinatriage.cli.backups:backup",
+    "restore": "retinatriage.cli.backups:restore",
 }
 """Each command is imported when it is called, so that none pays for another's libraries."""
 

@@ -1,0 +1,40 @@
+"""The clinic's choices. They hold no patient data and stay outside the history, so assessing needs no key."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from retinatriage.errors import RefusedError
+from retinatriage.files import write_whole
+from retinatriage.paths import file_mode, home, make_home
+
+FILE_NAME = "settings.json"
+
+
+@dataclass(frozen=True)
+class Settings:
+    units: Literal["conventional", "si"] = "conventional"
+    """The units that the form starts in. The command line and Python never follow it."""
+    theme: Literal["system", "light", "dark"] = "system"
+    guideline: Literal["ada", "nhs"] = "ada"
+    threshold: Annotated[float, msgspec.Meta(gt=0, lt=1)] | None = None
+    """The referable risk that brings an exam forward; `None` takes the model's own."""
+    idle_lock_minutes: Annotated[int, msgspec.Meta(ge=0, le=1440)] = 0
+    """0 never locks."""
+
+
+def load_settings() -> Settings:
+    path = home() / FILE_NAME
+    try:
+        return msgspec.json.decode(path.read_text("utf-8-sig"), type=Settings)
+    except (FileNotFoundError, NotADirectoryError):
+        return Settings()
+    except (OSError, ValueError, msgspec.DecodeError) as error:
+        raise RefusedError(f"Cannot read {path}: {error}. Mend the file, or delete it to use the defaults.") from error
+
+
+def change_settings(**changes: Any) -> Settings:
+    changed = replace(load_settings(), **changes)
+    write_whole(make_home() / FILE_NAME, msgspec.json.format(msgspec.json.encode(changed)), file_mode())
+    return changed
