@@ -72,6 +72,7 @@ _INPUTS: tuple[Input, ...] = (
     _yes_no("sudden_symptoms", "Sudden eye symptoms"),
     Day("last_exam_date", "Last eye exam"),
     Choice("last_exam_grade", "Grade at last exam", GRADES),
+    _yes_no("previous_exam_clear", "Exam before last was clear"),
     _yes_no("known_retinopathy", "Known retinopathy"),
     _yes_no("known_oedema", "Known macular oedema"),
     _yes_no("deceased", "Deceased"),
