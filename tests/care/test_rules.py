@@ -139,7 +139,8 @@ def test_every_living_patient_gets_an_exam_with_a_reason_and_a_source(typed, gui
     action = act(typed, guideline, above_threshold)
     assert action.next_exam >= TODAY
     assert action.reasons
-    assert action.sources
+    assert str(rulebook().revised) in action.sources[-1]
+    assert action.sources[:-1]
     assert len(action.text) <= 70
 
 

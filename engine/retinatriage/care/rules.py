@@ -42,7 +42,8 @@ def decide(given: Checked, guideline: Guideline, above_threshold: bool = False) 
     # Finding an old result is no way out of an exam that another rule asks for.
     own_text = first.rule.text if first.level != "due" or len(telling) == 1 else None
     text = own_text or book.texts[first.level]["later" if next_exam > given.today else "now"]
-    sources = (book.sources[source] for rule in telling for source in rule.sources)
+    sources = [book.sources[source] for rule in telling for source in rule.sources]
+    sources.append(f"Retina Triage rules of {book.revised}")
     return Action(
         first.level, text.format(day=next_exam), next_exam, tuple(dict.fromkeys(reasons)), tuple(dict.fromkeys(sources))
     )

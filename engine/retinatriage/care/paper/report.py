@@ -1,0 +1,121 @@
+"""The clinician's one-page report. It draws on the assessment alone, and on the model's card where that is at hand."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from math import ceil
+
+from matplotlib.figure import Figure
+
+from retinatriage.care.paper.facts import WHAT_IT_IS, cautions, model_name, typed_inputs
+from retinatriage.care.paper.page import ACCENT, LEADING, LEVEL_COLOURS, Page, Style, fitted, text_width
+from retinatriage.care.paper.translations import words_in
+from retinatriage.care.result import Action, Assessment
+from retinatriage.care.wording import ASSOCIATIONS, NEVER_INSTEAD_OF_AN_EXAM, in_100, likely_range
+from retinatriage.models.card import Card
+from retinatriage.models.library import load_model, model_ids
+from retinatriage.models.palette import LIGHT
+from retinatriage.models.waterfall import draw_waterfall
+
+BODY, TABLE, LABEL, SMALL = Style(9), Style(8), Style(8, LIGHT.muted), Style(7.5, LIGHT.muted)
+GUTTER, PADDING = 20, 12
+WATERFALL_ROW = 13
+INPUT_COLUMNS = 3
+
+
+def report(assessment: Assessment, patient_id: str = "", name: str = "") -> Figure:
+    return fitted(partial(_draw, assessment, patient_id, name))
+
+
+def _draw(assessment: Assessment, patient_id: str, name: str, page: Page) -> float:
+    y = page.heading("Diabetic retinopathy triage", str(assessment.date), patient_id, name, 10)
+    if assessment.action:
+        y = _action(page, assessment.action, y)
+    y = _section(page, "Risk", y)
+    if assessment.outcomes:
+        y = _risks(page, assessment, y)
+    y = _paragraphs(page, cautions(assessment), BODY, y)
+    if inputs := typed_inputs(assessment):
+        y = _inputs(page, inputs, _section(page, "Inputs, as typed", y))
+    y = _paragraphs(page, _limits(assessment), SMALL, _section(page, "Model and limits", y))
+    return page.write(words_in("en")["undrawable"], TABLE, y) if page.has_undrawable else y
+
+
+def _section(page: Page, title: str, y: float) -> float:
+    y = page.write(title, Style(9.5, ACCENT, bold=True), y + 10)
+    page.rule(y + 1)
+    return y + 6
+
+
+def _paragraphs(page: Page, texts: Iterable[str], style: Style, y: float, x: float = 0) -> float:
+    for text in texts:
+        y = page.write(text, style, y, x, page.width - 2 * x) + 2
+    return y
+
+
+def _action(page: Page, action: Action, top: float) -> float:
+    ink, tint = LEVEL_COLOURS[action.level]
+    inner = page.width - 2 * PADDING
+    y = top + PADDING - 3
+    if action.next_exam:
+        if str(action.next_exam) not in action.text:
+            page.write(f"Next exam: {action.next_exam}", Style(9, ink), y, PADDING, inner, "right")
+        y = page.write(action.level.upper(), Style(9, ink, bold=True), y, PADDING) + 2
+    y = page.write(action.text, Style(13, bold=True), y, PADDING, inner) + 4
+    y = _paragraphs(page, action.reasons, BODY, y, PADDING) + PADDING - 4
+    page.panel(top, y, tint, ink)
+    return y
+
+
+def _risks(page: Page, assessment: Assessment, y: float) -> float:
+    width = (page.width - GUTTER) / 2
+    bottom = y
+    for index, estimate in enumerate(assessment.outcomes.values()):
+        x = index % 2 * (width + GUTTER)
+        y = y if index % 2 else bottom
+        top = page.write(estimate.label, Style(9, bold=True), y, x, width)
+        top = page.write(in_100(estimate.risk).capitalize(), Style(16), top, x, width)
+        top = page.write(f"people like this ({likely_range(estimate)})", Style(9, LIGHT.muted), top, x, width) + 4
+        height = WATERFALL_ROW * (len(estimate.contributions) + 2)
+        area = page.area(x, top, width, height)
+        size = SMALL.size * page.scale
+        page.drawings.append(partial(draw_waterfall, estimate=estimate, inputs=assessment.inputs, box=area, size=size))
+        bottom = max(bottom, top + height + 5)
+    y = page.write(f"Steps are in percentage points. {ASSOCIATIONS}", SMALL, bottom) + 5
+    return page.write(NEVER_INSTEAD_OF_AN_EXAM, BODY, y) + 2
+
+
+def _inputs(page: Page, inputs: Sequence[tuple[str, str]], top: float) -> float:
+    """Short values fill the columns from top to bottom; a long one gets a line of its own below them."""
+    width = (page.width - GUTTER * (INPUT_COLUMNS - 1)) / INPUT_COLUMNS
+    short = [(label, value) for label, value in inputs if text_width(f"{label} - {value}", TABLE) <= width]
+    rows = ceil(len(short) / INPUT_COLUMNS)
+    for index, (label, value) in enumerate(short):
+        x, y = index // rows * (width + GUTTER), top + index % rows * TABLE.size * LEADING
+        page.write(label, LABEL, y, x, width)
+        page.write(value, TABLE, y, x, width, "right")
+    y = top + rows * TABLE.size * LEADING
+    for label, value in inputs:
+        if (label, value) not in short:
+            page.write(label, LABEL, y)
+            y = page.write(value, TABLE, y, text_width(label, LABEL) + PADDING)
+    return y
+
+
+def _limits(assessment: Assessment) -> list[str]:
+    texts = [f"Retina Triage model: {model_name(assessment)}."]
+    if assessment.outcomes:
+        if card := _card(assessment):
+            texts += [card.population, " ".join(card.limits) or WHAT_IT_IS]
+        else:
+            texts += ["That version is no longer installed. The numbers are those that it gave on the day.", WHAT_IT_IS]
+    if assessment.action and assessment.action.sources:
+        texts.append(f"Rules, which the clinic must review: {'; '.join(assessment.action.sources)}.")
+    return [text for text in texts if text]
+
+
+def _card(assessment: Assessment) -> Card | None:
+    """Another version's card would describe a model that did not make these numbers."""
+    if assessment.model.id not in model_ids():
+        return None
+    pack = load_model(assessment.model.id)
+    return pack.card if pack.version == assessment.model.version else None
