@@ -2,18 +2,32 @@
 
 import os
 import stat
+import sys
 from pathlib import Path
 
-from platformdirs import user_data_path
+from platformdirs import site_data_path, user_data_path
 
 from retinatriage.errors import RefusedError
+
+SHARED_MARK = "shared.txt"
+
+
+def machine_home() -> Path:
+    """Where IT has made this folder, every login uses it."""
+    # platformdirs' choice on Linux follows each desktop's own variables, so two logins could differ.
+    return Path("/var/lib/retinatriage") if sys.platform == "linux" else site_data_path("RetinaTriage", appauthor=False)
 
 
 def home() -> Path:
     """The data folder, which may not exist yet: local to this computer, never the roaming profile."""
     if moved := os.environ.get("RETINATRIAGE_HOME"):
         return Path(moved).expanduser().absolute()
-    return user_data_path("RetinaTriage", appauthor=False)
+    return machine_home() if machine_home().is_dir() else user_data_path("RetinaTriage", appauthor=False)
+
+
+def is_shared() -> bool:
+    """Whether the data folder serves several logins."""
+    return home() == machine_home() or (home() / SHARED_MARK).exists()
 
 
 def make_home() -> Path:

@@ -1,0 +1,52 @@
+"""`retinatriage history`, and the way into the history for every command."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from retinatriage.care.result import Assessment
+from retinatriage.cli.output import echo_json, json_option
+from retinatriage.cli.unlocking import unlock
+from retinatriage.records.history import History
+from retinatriage.records.kinds import Exam, Eye
+
+
+@contextmanager
+def unlocked_history(create: bool) -> Iterator[History]:
+    """A command that saves passes `create`, which sets the history up if need be and keeps its backups going."""
+    with unlock(create) as opened:
+        yield opened
+        if create and (problem := opened.backups.keep_up().problem):
+            click.echo(f"Saved. {problem}", err=True)
+
+
+@click.command()
+@click.argument("patient_id", metavar="ID")
+@json_option
+def history(patient_id: str, as_json: bool) -> None:
+    """Show a patient's saved assessments, oldest first."""
+    with unlocked_history(create=False) as opened:
+        if as_json:
+            echo_json(opened.assessments_as_saved(patient_id))
+            return
+        chart = opened.chart(patient_id)
+    patient = chart.patient
+    click.echo(", ".join(filter(None, (patient.id, patient.name, patient.birth_date and f"born {patient.birth_date}"))))
+    for record in chart.timeline:
+        click.echo(f"\n{record.content.date}  {describe(record.content)}{' (corrected)' if record.corrects else ''}")
+        if isinstance(record.content, Assessment):
+            typed = ", ".join(f"{name} {entry.typed}" for name, entry in record.content.inputs.items())
+            click.echo(f"{'':12}{typed}")
+
+
+def describe(content: Assessment | Exam) -> str:
+    if isinstance(content, Exam):
+        return f"Eye exam: right {_eye(content.right)}; left {_eye(content.left)}"
+    risks = [f"{estimate.label} {estimate.risk:.1%}" for estimate in content.outcomes.values()] or ["no score"]
+    action = [content.action.level] if content.action else []
+    return f"{'; '.join([*action, *risks])} ({content.model.id} {content.model.version})"
+
+
+def _eye(eye: Eye) -> str:
+    return eye.grade + {True: ", oedema", False: ", no oedema", None: ""}[eye.oedema]

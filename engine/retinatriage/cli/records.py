@@ -1,0 +1,123 @@
+"""`retinatriage records`: looking after the history from a terminal or a script."""
+
+from pathlib import Path
+
+import click
+
+from retinatriage.care.result import ModelVersion
+from retinatriage.cli.backups import local_time
+from retinatriage.cli.history import describe, unlocked_history
+from retinatriage.cli.output import echo_json, json_option
+from retinatriage.cli.unlocking import ask_new_passphrase, at_terminal, show_and_ask_back
+from retinatriage.errors import RefusedError
+
+_yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
+
+
+@click.group()
+def records() -> None:
+    """Search, export, merge or erase patients; read the audit trail; look after the keys."""
+
+
+@records.command()
+@click.argument("text", nargs=-1)
+@json_option
+def search(text: tuple[str, ...], as_json: bool) -> None:
+    """Find up to 20 patients by parts of the ID or name. With no TEXT, the most recent."""
+    with unlocked_history(create=False) as history:
+        found = history.patients.search(" ".join(text))
+    if as_json:
+        echo_json(found)
+    else:
+        for patient in found:
+            click.echo(f"{patient.id}\t{patient.name}\t{patient.birth_date or ''}")
+
+
+@records.command()
+@click.argument("patient_id", metavar="[ID]", required=False)
+@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The JSON file to write.")
+def export(patient_id: str | None, out: Path) -> None:
+    """Write all that is held about one patient, or about everyone. The file is not encrypted."""
+    with unlocked_history(create=False) as history:
+        click.echo(f"Patients written to {out}: {history.export(out, patient_id)}. The file is not encrypted.")
+
+
+@records.command()
+@click.argument("duplicate")
+@click.argument("kept")
+@_yes_option
+def merge(duplicate: str, kept: str, yes: bool) -> None:
+    """Move all of patient DUPLICATE to patient KEPT."""
+    with unlocked_history(create=False) as history:
+        _confirm(f"Merge {duplicate} into {kept}?", yes)
+        click.echo(f"Both IDs now lead to {history.patients.merge(duplicate, kept).id}.")
+
+
+@records.command()
+@click.argument("patient_id", metavar="ID")
+@_yes_option
+def erase(patient_id: str, yes: bool) -> None:
+    """Remove a patient for good, and say which backups still hold them."""
+    with unlocked_history(create=False) as history:
+        patient = history.chart(patient_id).patient
+        _confirm(f"Erase {patient.id} {patient.name}".strip() + "?", yes)
+        erasure = history.erase(patient_id)
+    click.echo(f"Erased {patient.id}.")
+    for heading, paths in (("Still in", erasure.still_in), ("Could not check", erasure.unchecked)):
+        for path in paths:
+            click.echo(f"{heading}: {path}")
+
+
+@records.command()
+@click.argument("patient_id", metavar="[ID]", required=False)
+@json_option
+def audit(patient_id: str | None, as_json: bool) -> None:
+    """Show who did what, newest first."""
+    with unlocked_history(create=False) as history:
+        events = history.audit_trail(patient_id, limit=-1)
+    if as_json:
+        echo_json(events)
+    else:
+        for event in events:
+            fields = local_time(event.time), event.account, event.action, event.patient_id or "", event.detail
+            click.echo("\t".join(fields))
+
+
+@records.command()
+@click.argument("model", nargs=2, required=False, metavar="[MODEL VERSION]")
+def results(model: tuple[str, str] | None) -> None:
+    """List every result that a model version made. With none named, count the results of each."""
+    with unlocked_history(create=False) as history:
+        if not model:
+            for version, count in history.model_versions().items():
+                click.echo(f"{version.id}\t{version.version}\t{count}")
+            return
+        before = None
+        while page := history.results_by(ModelVersion(*model), before):
+            for record in page:
+                retired = "\tcorrected or withdrawn" if record.retired else ""
+                click.echo(f"{record.patient_id}\t{record.content.date}\t{describe(record.content)}{retired}")
+            before = page[-1].number
+
+
+@records.command()
+def recovery_key() -> None:
+    """Show the recovery key."""
+    with unlocked_history(create=False) as history:
+        if at_terminal() and not history.access.recovery_key_kept:
+            history.access.confirm_recovery_key(show_and_ask_back(history.access.recovery_key))
+        else:
+            click.echo(history.access.recovery_key)
+
+
+@records.command()
+def passphrase() -> None:
+    """Set or change the passphrase."""
+    with unlocked_history(create=False) as history:
+        history.access.set_passphrase(ask_new_passphrase())
+    click.echo("Changed. Earlier backups keep the passphrase of their day, and the recovery key opens all.")
+
+
+def _confirm(question: str, yes: bool) -> None:
+    if not (yes or (at_terminal() and click.confirm(f"{question} This cannot be undone.", err=True))):
+        raise RefusedError("Nothing was changed. This cannot be undone: add --yes to go ahead.")

@@ -1,0 +1,70 @@
+"""How commands come by the key: RETINATRIAGE_PASSPHRASE, the credential store, or a question at the terminal."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import TypeVar
+
+import click
+
+from retinatriage.errors import RefusedError
+from retinatriage.records.access import check_typed_back
+from retinatriage.records.errors import NeedsKeyError, NeedsSetUpError, WrongKeyError
+from retinatriage.records.history import History
+from retinatriage.records.opening import new_recovery_key, open_history, set_up, set_up_needs_passphrase
+
+VARIABLE = "RETINATRIAGE_PASSPHRASE"
+
+T = TypeVar("T")
+
+
+def at_terminal() -> bool:
+    # Windows calls its null device a terminal, so input alone does not tell.
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
+
+
+def with_secret(attempt: Callable[[str | None], T]) -> T:
+    try:
+        return attempt(os.environ.get(VARIABLE))
+    except WrongKeyError as error:
+        raise RefusedError(f"{VARIABLE}: {error}") from error
+    except NeedsKeyError as error:
+        if not at_terminal():
+            raise RefusedError(f"{error} Put it in {VARIABLE}, or run this at a terminal.") from error
+        click.echo(error, err=True)
+        question = "Passphrase or recovery key" if error.takes_passphrase else "Recovery key"
+        return attempt(click.prompt(question, hide_input=True, err=True))
+
+
+def unlock(create: bool) -> History:
+    try:
+        return with_secret(open_history)
+    except NeedsSetUpError as error:
+        if not create:
+            raise
+        if passphrase := os.environ.get(VARIABLE):
+            return set_up(passphrase=passphrase)
+        if not at_terminal():
+            mend = f"Put a passphrase in {VARIABLE}, or save once in the window or at a terminal."
+            raise RefusedError(f"The encrypted history is not set up yet. {mend}") from error
+    recovery_key = new_recovery_key()
+    check_typed_back(recovery_key, show_and_ask_back(recovery_key))
+    if not set_up_needs_passphrase():
+        try:
+            return set_up(recovery_key)
+        except NeedsKeyError as error:
+            click.echo(error, err=True)
+    return set_up(recovery_key, ask_new_passphrase())
+
+
+def show_and_ask_back(recovery_key: str) -> str:
+    click.echo(
+        f"The history is encrypted. Its recovery key is\n\n    {recovery_key}\n\n"
+        "Keep it away from this computer. It opens the history and its backups when all else is lost.",
+        err=True,
+    )
+    return str(click.prompt("Type it from your copy", err=True))
+
+
+def ask_new_passphrase() -> str:
+    return str(click.prompt("New passphrase", hide_input=True, confirmation_prompt=True, err=True))

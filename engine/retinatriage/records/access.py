@@ -1,0 +1,53 @@
+"""The ways into an open history."""
+
+from dataclasses import replace
+
+from retinatriage.records import credentials
+from retinatriage.records.audit import note
+from retinatriage.records.database import Store, explained
+from retinatriage.records.errors import WrongKeyError
+from retinatriage.records.keys import Key, KeyFile, Wrapped
+
+
+class Access:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @property
+    def recovery_key(self) -> str:
+        return self._store.key.recovery_key
+
+    @property
+    def recovery_key_kept(self) -> bool:
+        """False after a script's set-up: show the key, and call `confirm_recovery_key`."""
+        return self._key_file().recovery_key_kept
+
+    @property
+    def has_passphrase(self) -> bool:
+        return self._key_file().passphrase is not None
+
+    def confirm_recovery_key(self, typed: str) -> None:
+        check_typed_back(self.recovery_key, typed)
+        replace(self._key_file(), recovery_key_kept=True).write(self._store.folder)
+
+    def set_passphrase(self, passphrase: str) -> None:
+        """From now on the history asks for this. Earlier backups keep the passphrase of their day."""
+        key = self._store.key
+        replace(self._key_file(), passphrase=Wrapped.of(key, passphrase)).write(self._store.folder)
+        credentials.forget(key)
+        with self._store.writing() as db:
+            note(db, "changed key", detail="passphrase")
+
+    def verify(self, secret: str) -> bool:
+        """For an idle lock: whether this is the passphrase or the recovery key."""
+        return self._key_file().unlock(secret) == self._store.key
+
+    def _key_file(self) -> KeyFile:
+        with explained(self._store.path):
+            return KeyFile.beside(self._store.path)
+
+
+def check_typed_back(recovery_key: str, typed: str) -> None:
+    """Typing the recovery key back is how a user shows that their copy is right."""
+    if Key.read(typed) != Key.read(recovery_key):
+        raise WrongKeyError("That is not the recovery key shown. Check your copy.", takes_passphrase=False)

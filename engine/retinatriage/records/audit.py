@@ -1,0 +1,59 @@
+"""Who did what, and when."""
+
+import os
+import sys
+from datetime import datetime
+from functools import cache
+
+import msgspec
+
+from retinatriage.records.driver import Database
+from retinatriage.records.folder import now
+from retinatriage.records.kinds import Act, Change, Event
+from retinatriage.records.text import checked_note
+
+
+@cache
+def account() -> str:
+    """The login, as the system knows it: unlike `getpass.getuser`, no environment variable changes it."""
+    if sys.platform == "win32":
+        return os.getlogin()
+    import pwd
+
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:
+        return f"user {os.getuid()}"
+
+
+def note(db: Database, action: Act, patient: int | None = None, detail: str = "") -> None:
+    """Call it inside the transaction that it describes. `detail` outlives an erasure: put no patient data in it."""
+    event = db.execute(
+        "INSERT INTO audit (time, account, action, patient, detail) VALUES (?, ?, ?, ?, ?)",
+        [now().isoformat(), account(), action, patient, detail],
+    )
+    db.execute("UPDATE patients SET last_event = ? WHERE number = ?", [event.lastrowid, patient])
+
+
+def change(reason: str) -> str:
+    """A `Change` made now, as it is stored."""
+    return msgspec.json.encode(Change(now(), account(), checked_note(reason))).decode()
+
+
+def events(db: Database, patient: int | None, before: int | None, limit: int) -> list[Event]:
+    whose = "AND patient IN (SELECT number FROM patients WHERE number = :patient OR merged_into = :patient)"
+    rows = db.execute(
+        f"""SELECT audit.number, time, account, action, id, detail
+            FROM audit LEFT JOIN patients ON patients.number = patient
+            WHERE audit.number < :before {whose if patient else ""} ORDER BY audit.number DESC LIMIT :limit""",
+        {"patient": patient, "before": before or sys.maxsize, "limit": limit},
+    )
+    return [Event(number, datetime.fromisoformat(time), *rest) for number, time, *rest in rows]
+
+
+def last_change(db: Database) -> str:
+    """The time of the last event that a backup should catch."""
+    row = db.execute(
+        "SELECT time FROM audit WHERE action NOT IN ('viewed', 'exported', 'backed up') ORDER BY number DESC LIMIT 1"
+    ).fetchone()
+    return str(row[0]) if row else ""

@@ -1,0 +1,72 @@
+"""A backup is the encrypted database with a small zip of its key file at the end, which SQLite ignores."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+import msgspec
+
+from retinatriage.paths import file_mode
+from retinatriage.records.database import connect, copy_database, explained
+from retinatriage.records.driver import Database
+from retinatriage.records.folder import DATABASE, KEY_FILE, STAMP, drafting, now
+from retinatriage.records.keys import Key, KeyFile
+from retinatriage.records.kinds import Backup
+
+SUFFIX = ".rtbackup"
+
+_NAME = re.compile(r"history-[0-9a-f]{8}-([-0-9]{10}T[0-9]{6}\.[0-9]{6}Z)-([a-z]+)")
+_KEPT: tuple[tuple[int, Callable[[datetime], Hashable]], ...] = (
+    (3, lambda time: time),
+    (7, lambda time: time.date()),
+    (4, lambda time: time.isocalendar()[:2]),
+    (12, lambda time: (time.year, time.month)),
+)
+
+
+def write_backup(database: Path, key: Key, folder: Path, kind: str) -> Backup:
+    """It has its own connection, so any thread may call it."""
+    time = now()
+    path = folder / f"history-{key.fingerprint[:8]}-{time:{STAMP}}-{kind}{SUFFIX}"
+    with explained(folder, database), drafting(path, file_mode()) as draft, connect(database, key) as source:
+        copy_database(source, draft, key)
+        with ZipFile(draft, "a") as tail:
+            tail.writestr(KEY_FILE, msgspec.json.encode(KeyFile.beside(database)))
+    return Backup(path, time, kind)
+
+
+def key_file_of(copy: Path) -> KeyFile:
+    """`copy` is a backup, or the database of a data folder."""
+    if copy.name == DATABASE:
+        return KeyFile.beside(copy)
+    try:
+        with ZipFile(copy) as tail, tail.open(KEY_FILE) as member:
+            return msgspec.json.decode(member.read(10_000), type=KeyFile)
+    except (BadZipFile, KeyError, ValueError, msgspec.DecodeError):
+        return KeyFile.bare(copy)
+
+
+def open_copy(copy: Path, key: Key) -> Database:
+    """A data folder's database may have saves in its journal, which a frozen reader would miss."""
+    return connect(copy, key, frozen=copy.name != DATABASE)
+
+
+def backups_in(folder: Path, key: Key | None = None) -> list[Backup]:
+    """Newest first. With a key, only its own: several clinics' PCs may share a second folder."""
+    named = (
+        (path, _NAME.fullmatch(path.stem))
+        for path in folder.glob(f"history-{key.fingerprint[:8] if key else ''}*{SUFFIX}")
+    )
+    found = [Backup(path, datetime.strptime(m[1], STAMP).replace(tzinfo=UTC), m[2]) for path, m in named if m]
+    return sorted(found, key=lambda backup: backup.time, reverse=True)
+
+
+def surplus(newest_first: Iterable[Backup]) -> list[Backup]:
+    """All but the last 3 automatic backups, and the last one of 7 days, 4 weeks and 12 months that have any."""
+    automatic = [backup for backup in newest_first if backup.kind == "automatic"]
+    kept: set[Backup] = set()
+    for count, period in _KEPT:
+        kept.update(list({period(backup.time): backup for backup in reversed(automatic)}.values())[-count:])
+    return [backup for backup in automatic if backup not in kept]

@@ -1,0 +1,150 @@
+"""When and where backups are made."""
+
+import filecmp
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import msgspec
+
+from retinatriage.errors import RefusedError
+from retinatriage.files import write_whole
+from retinatriage.paths import file_mode, home
+from retinatriage.records import locks
+from retinatriage.records.audit import last_change, note
+from retinatriage.records.backup_files import backups_in, surplus, write_backup
+from retinatriage.records.database import Store, connect, explained
+from retinatriage.records.errors import BusyError
+from retinatriage.records.folder import BACKUPS, drafting, now, subfolder
+from retinatriage.records.keys import Key
+from retinatriage.records.kinds import Backup
+
+INTERVAL = timedelta(hours=1)
+STATUS_FILE = "backups.json"
+SECOND_FOLDER = "Retina Triage backups"
+
+
+@dataclass(frozen=True)
+class BackupStatus:
+    """Kept outside the database, so that the second folder can be found when the database is damaged."""
+
+    written: datetime | None = None
+    second_folder: str | None = None
+    second_written: datetime | None = None
+    """When the newest backup in the second folder was made."""
+    problem: str | None = None
+    """Why the last attempt fell short, to show to the user."""
+    holds_change: str = ""
+    """The time of the last change that the newest backup holds."""
+
+
+def backup_status(folder: Path | None = None) -> BackupStatus:
+    try:
+        return msgspec.json.decode(((folder or home()) / STATUS_FILE).read_bytes(), type=BackupStatus)
+    except (OSError, ValueError, msgspec.DecodeError):
+        return BackupStatus()
+
+
+def list_backups(folder: Path | None = None) -> list[Backup]:
+    """Those within reach, newest first. It needs no key."""
+    folder = folder or home()
+    found = backups_in(folder / BACKUPS)
+    if second := backup_status(folder).second_folder:
+        with suppress(OSError):
+            found += backups_in(Path(second))
+    return sorted(found, key=lambda backup: backup.time, reverse=True)
+
+
+class Backups:
+    """Each method opens its own connection, so a long backup can run on another thread while saves go on."""
+
+    def __init__(self, store: Store) -> None:
+        self._path, self._folder, self._key = store.path, store.folder, store.key
+
+    def keep_up(self, *, closing: bool = False) -> BackupStatus:
+        """The automatic backup: if anything changed, once an hour and when `closing`. Failures go in `problem`."""
+        try:
+            with explained(self._path), locks.in_use(self._folder), locks.backing_up(self._folder, wait=closing):
+                status = backup_status(self._folder)
+                last = self._last_made(status)
+                recent = last and not closing and timedelta(0) <= now() - last.time < INTERVAL
+                if not last or (not recent and status.holds_change != self._last_change()):
+                    last, status = self._write("automatic", status)
+                return self._pass_on(last, status)
+        except BusyError:
+            return backup_status(self._folder)
+        except RefusedError as error:
+            status = replace(backup_status(self._folder), problem=f"The automatic backup failed. {error}")
+            with suppress(RefusedError):
+                self._keep(status)
+            return status
+
+    def make(self, folder: Path | None = None) -> Backup:
+        """A backup that is never thinned: in `folder`, or else beside the automatic ones and in the second folder."""
+        with explained(self._path), locks.in_use(self._folder), locks.backing_up(self._folder, wait=True):
+            if folder:
+                backup = write_backup(self._path, self._key, folder.absolute(), "manual")
+            else:
+                backup, status = self._write("manual", backup_status(self._folder))
+                self._pass_on(backup, status)
+            with connect(self._path, self._key) as db:
+                note(db, "backed up", detail=str(backup.path) if folder else "")
+            return backup
+
+    def set_second_folder(self, drive: Path | None) -> BackupStatus:
+        """Choose where copies go, and write the first. `None` stops them."""
+        second = drive and drive.absolute() / ("" if drive.name == SECOND_FOLDER else SECOND_FOLDER)
+        if second:
+            if second.resolve().is_relative_to(self._folder.resolve()):
+                raise RefusedError("That is inside the data folder. Choose a USB drive or a network share.")
+            with explained(second):
+                second.mkdir(exist_ok=True)
+        with explained(self._path), locks.backing_up(self._folder, wait=True):
+            chosen = str(second) if second else None
+            self._keep(replace(backup_status(self._folder), second_folder=chosen, second_written=None))
+        return self.keep_up(closing=True)
+
+    def _last_made(self, status: BackupStatus) -> Backup | None:
+        return next((one for one in backups_in(self._folder / BACKUPS, self._key) if one.time == status.written), None)
+
+    def _last_change(self) -> str:
+        with connect(self._path, self._key) as db:
+            return last_change(db)
+
+    def _write(self, kind: str, status: BackupStatus) -> tuple[Backup, BackupStatus]:
+        folder, change = subfolder(self._folder, BACKUPS), self._last_change()
+        for abandoned in folder.glob(".draft-*"):
+            abandoned.unlink()
+        backup = write_backup(self._path, self._key, folder, kind)
+        _thin(folder, self._key, backup)
+        return backup, self._keep(replace(status, written=backup.time, holds_change=change))
+
+    def _pass_on(self, newest: Backup, status: BackupStatus) -> BackupStatus:
+        """Copy the newest backup to the second folder. It is never made here: its absence means no drive."""
+        status = replace(status, problem=None)
+        if status.second_folder and status.second_written != newest.time:
+            second = Path(status.second_folder)
+            try:
+                with drafting(second / newest.path.name, file_mode()) as draft:
+                    shutil.copyfile(newest.path, draft)
+                    if not filecmp.cmp(newest.path, draft, shallow=False):
+                        raise OSError(0, "The copy reads back wrong")
+                status = replace(status, second_written=newest.time)
+                _thin(second, self._key, newest)
+            except OSError as error:
+                problem = f"Cannot copy the backup to {second}: {error.strerror}. Is the drive connected?"
+                status = replace(status, problem=problem)
+        return self._keep(status)
+
+    def _keep(self, status: BackupStatus) -> BackupStatus:
+        if status != backup_status(self._folder):
+            write_whole(self._folder / STATUS_FILE, msgspec.json.encode(status), file_mode())
+        return status
+
+
+def _thin(folder: Path, key: Key, just_made: Backup) -> None:
+    """Those dated after the one just made are left alone: the clock may have been set back."""
+    for backup in surplus(backup for backup in backups_in(folder, key) if backup.time <= just_made.time):
+        backup.path.unlink()

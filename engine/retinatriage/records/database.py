@@ -1,0 +1,101 @@
+"""Connections, transactions, and SQLite's failures in plain words."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+from retinatriage.errors import RefusedError
+from retinatriage.records.driver import Database, sqlcipher
+from retinatriage.records.errors import BusyError, DamagedError
+from retinatriage.records.keys import Key
+
+PATIENCE_SECONDS = 60
+
+_READ_ONLY = "It or its folder is read-only or out of reach. Check the drive and this login's permissions."
+_CAUSES = {
+    "SQLITE_FULL": "The disk is full. Free some space, and try again.",
+    "SQLITE_IOERR": "The disk is full or failing. Check it, and try again.",
+    "SQLITE_READONLY": _READ_ONLY,
+    "SQLITE_CANTOPEN": _READ_ONLY,
+    "SQLITE_PERM": _READ_ONLY,
+}
+
+
+def damaged(path: Path, how: str = "is damaged") -> DamagedError:
+    return DamagedError(f"{path} {how}. Restore the newest sound backup: `retinatriage restore` lists them.")
+
+
+@contextmanager
+def explained(path: Path, source: Path | None = None) -> Iterator[None]:
+    """Turn the failures of the disk and of the file into refusals. When copying, damage is the `source`'s."""
+    try:
+        yield
+    except OSError as error:
+        raise RefusedError(f"Cannot use {path}: {error.strerror}.") from error
+    except sqlcipher.DatabaseError as error:
+        code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+        # SQLCipher reports a page that fails its checksum as a bare logic error.
+        if code in ("SQLITE_CORRUPT", "SQLITE_NOTADB") or str(error) == "SQL logic error":
+            raise damaged(source or path) from error
+        if code in ("SQLITE_BUSY", "SQLITE_PROTOCOL"):
+            raise BusyError(f"Another window or command is using {path}. Close it, and try again.") from error
+        if code in _CAUSES:
+            raise RefusedError(f"Cannot use {path}. {_CAUSES[code]} Earlier saves are safe.") from error
+        raise
+
+
+def connect(path: Path, key: Key, *, frozen: bool = False) -> Database:
+    """Open a file that exists. A frozen one is only read, and gets no journal or lock beside it."""
+    address = f"file:{quote(bytes(path), safe='')}?{'immutable=1&mode=ro' if frozen else 'mode=rw'}"
+    connection = sqlcipher.connect(address, uri=True, timeout=PATIENCE_SECONDS, isolation_level=None)
+    try:
+        connection.executescript(f"""
+            PRAGMA cipher_log_level = NONE;
+            PRAGMA key = "{key.raw}";
+            PRAGMA cipher_compatibility = 4;
+            PRAGMA foreign_keys = ON;
+            PRAGMA secure_delete = ON;
+            PRAGMA temp_store = MEMORY;
+            PRAGMA synchronous = FULL;
+            PRAGMA fullfsync = ON;
+        """)
+        return Database(connection, execute_plugins=False)
+    except BaseException:
+        connection.close()
+        raise
+
+
+def copy_database(source: Database, draft: Path, key: Key) -> None:
+    """Copy one moment of a database, which others may be writing, and read every page of the copy back."""
+    with connect(draft, key) as copy:
+        source.conn.backup(copy.conn)
+    with connect(draft, key, frozen=True) as copy:
+        if copy.execute("PRAGMA quick_check(1)").fetchall() != [("ok",)]:
+            raise sqlcipher.DatabaseError("SQL logic error")
+
+
+class Store:
+    """An open database. It belongs to the thread that opened it."""
+
+    def __init__(self, path: Path, key: Key) -> None:
+        self.path = path
+        self.folder = path.parent
+        self.key = key
+        self.db = connect(path, key)
+
+    @contextmanager
+    def reading(self) -> Iterator[Database]:
+        with explained(self.path), self.db.atomic():
+            yield self.db
+
+    @contextmanager
+    def writing(self) -> Iterator[Database]:
+        """All or nothing, and on the disk when the block ends. Writers queue at the start, so none fails midway."""
+        with explained(self.path):
+            self.db.execute("BEGIN IMMEDIATE")
+            try:
+                yield self.db
+                self.db.commit()
+            finally:
+                self.db.rollback()

@@ -1,0 +1,107 @@
+"""One random secret opens a history. The recovery key spells it out, and a passphrase hides a copy of it."""
+
+import hashlib
+import re
+import secrets
+import unicodedata
+from base64 import b32decode, b32encode
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Self
+
+import msgspec
+
+from retinatriage.errors import RefusedError
+from retinatriage.files import write_whole
+from retinatriage.paths import file_mode
+from retinatriage.records.folder import KEY_FILE
+
+SECRET_BYTES = 20
+SHORTEST_PASSPHRASE = 8
+_LOOKALIKES = str.maketrans("018", "OIB")
+
+
+@dataclass(frozen=True)
+class Key:
+    secret: bytes = field(default_factory=lambda: secrets.token_bytes(SECRET_BYTES), repr=False)
+
+    @classmethod
+    def read(cls, typed: str) -> Self | None:
+        """The key that a recovery key spells, whatever its case and spacing."""
+        letters = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", typed)).upper().translate(_LOOKALIKES)
+        return cls(b32decode(letters)) if re.fullmatch("[A-Z2-7]{32}", letters) else None
+
+    @property
+    def recovery_key(self) -> str:
+        return "-".join(re.findall("....", b32encode(self.secret).decode()))
+
+    @property
+    def fingerprint(self) -> str:
+        """Public. It serves as SQLCipher's salt, so each database file starts with it."""
+        return hashlib.sha256(b"fingerprint" + self.secret).hexdigest()[:32]
+
+    @property
+    def raw(self) -> str:
+        """Key and salt in the form that SQLCipher takes without stretching them."""
+        return f"x'{hashlib.sha256(b'data key' + self.secret).hexdigest()}{self.fingerprint}'"
+
+
+@dataclass(frozen=True)
+class Wrapped:
+    """The secret, masked with scrypt's output for a passphrase. A salt is used once, so no mask is used twice."""
+
+    salt: bytes
+    masked: Annotated[bytes, msgspec.Meta(min_length=SECRET_BYTES, max_length=SECRET_BYTES)]
+
+    @classmethod
+    def of(cls, key: Key, passphrase: str) -> Self:
+        if len(passphrase.strip()) < SHORTEST_PASSPHRASE:
+            raise RefusedError(f"A passphrase needs at least {SHORTEST_PASSPHRASE} characters. Try a few words.")
+        salt = secrets.token_bytes(16)
+        return cls(salt, _mask(key.secret, passphrase, salt))
+
+    def unwrap(self, passphrase: str) -> Key:
+        return Key(_mask(self.masked, passphrase, self.salt))
+
+
+def _mask(secret: bytes, passphrase: str, salt: bytes) -> bytes:
+    text = unicodedata.normalize("NFKC", passphrase).strip().encode(errors="surrogatepass")
+    # Stored keys depend on these costs. 32 MB in three passes keeps the app's peak memory low.
+    mask = hashlib.scrypt(text, salt=salt, n=2**15, r=8, p=3, maxmem=2**26, dklen=SECRET_BYTES)
+    return bytes(a ^ b for a, b in zip(secret, mask, strict=True))
+
+
+@dataclass(frozen=True)
+class KeyFile:
+    """What lies beside the database, and inside each backup. It holds nothing secret."""
+
+    fingerprint: str
+    passphrase: Wrapped | None = None
+    recovery_key_kept: bool = False
+
+    @classmethod
+    def beside(cls, database: Path) -> Self:
+        """Without its key file, a database still names its key, so the store or the recovery key opens it."""
+        return cls.read(database.parent) or cls.bare(database)
+
+    @classmethod
+    def read(cls, folder: Path) -> Self | None:
+        try:
+            return msgspec.json.decode((folder / KEY_FILE).read_bytes(), type=cls)
+        except (FileNotFoundError, ValueError, msgspec.DecodeError):
+            return None
+
+    @classmethod
+    def bare(cls, database: Path) -> Self:
+        with database.open("rb") as file:
+            return cls(file.read(16).hex())
+
+    def write(self, folder: Path) -> None:
+        write_whole(folder / KEY_FILE, msgspec.json.encode(self), file_mode())
+
+    def unlock(self, secret: str) -> Key | None:
+        """The key, if `secret` is the recovery key or the passphrase."""
+        key = Key.read(secret)
+        if self.passphrase and not (key and key.fingerprint == self.fingerprint):
+            key = self.passphrase.unwrap(secret)
+        return key if key and key.fingerprint == self.fingerprint else None

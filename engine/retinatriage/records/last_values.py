@@ -1,0 +1,98 @@
+"""What a new visit may take over from earlier ones."""
+
+from datetime import date
+
+from retinatriage.inputs.catalogue import CATALOGUE, GRADES_WITH_RETINOPATHY
+from retinatriage.inputs.checking import DAYS_A_YEAR
+from retinatriage.inputs.kinds import Quantity
+from retinatriage.records.kinds import Chart, LastValue
+
+MEASUREMENT_DAYS = 183
+ANSWER_DAYS = 365
+PREGNANCY_DAYS = 280
+
+_FOLLOWS_FROM = {"age": "birth_date", "diabetes_years": "diagnosis_date"}
+_LAST_EXAM = ("last_exam_date", "last_exam_grade")
+_LASTING = {"sex", "ethnicity", "diabetes_type", *_LAST_EXAM, *_FOLLOWS_FROM, *_FOLLOWS_FROM.values()}
+
+_Dated = dict[str, tuple[str, date]]
+
+
+def last_values(chart: Chart, today: date | None = None) -> dict[str, LastValue]:
+    """By input name, in catalogue order. Pass the `date` of each one that is used to `History.save` as `carried`."""
+    today = today or date.today()
+    values = _typed(chart, today)
+    values.pop("sudden_symptoms", None)
+    if "pregnant" in values and (
+        values["pregnant"][0] == "no" or (today - values["pregnant"][1]).days > PREGNANCY_DAYS
+    ):
+        del values["pregnant"]
+    if born := chart.patient.birth_date:
+        values["birth_date"] = born.isoformat(), values.get("birth_date", ("", today))[1]
+    for name, source in _FOLLOWS_FROM.items():
+        if source in values:
+            values.pop(name, None)
+    values |= _last_exam(chart)
+    _add_findings(values, chart)
+    return {
+        name: LastValue(*values[name], _is_old(name, values[name][1], today)) for name in CATALOGUE if name in values
+    }
+
+
+def _typed(chart: Chart, today: date) -> _Dated:
+    """The newest of each. A value typed on a day outranks its carried copies, which a correction leaves behind."""
+    candidates = []
+    for record in chart.assessments:
+        for name, entry in record.content.inputs.items():
+            if entry.derived_from or name in _LAST_EXAM:
+                continue
+            typed = entry.typed
+            if name in _FOLLOWS_FROM and (years := (today - record.content.date).days / DAYS_A_YEAR) > 0:
+                moved_on = float(entry.value) + years
+                typed = f"{int(moved_on) if name == 'age' else round(moved_on, 1):g} {entry.unit}"
+            candidates.append((record.carried.get(name, record.content.date), name not in record.carried, name, typed))
+    return {name: (typed, day) for day, _, name, typed in sorted(candidates, key=lambda found: found[:2])}
+
+
+def _last_exam(chart: Chart) -> _Dated:
+    """Date and grade come from one source, so that a new exam never takes an older one's grade."""
+    exams: list[tuple[str, _Dated]] = []
+    for record in chart.assessments:
+        # A carried exam is a copy, and must not outlive a correction of what it was copied from.
+        if not all(name in record.carried for name in _LAST_EXAM if name in record.content.inputs):
+            typed = {
+                name: (entry.typed, record.carried.get(name, record.content.date))
+                for name, entry in record.content.inputs.items()
+                if name in _LAST_EXAM
+            }
+            exams.append((typed.get("last_exam_date", ("",))[0], typed))
+    for exam in (record.content for record in chart.exams):
+        day = exam.date.isoformat()
+        exams.append((day, {"last_exam_date": (day, exam.date), "last_exam_grade": (exam.grade, exam.date)}))
+    return max(reversed(exams), key=lambda exam: (exam[0], len(exam[1])), default=("", {}))[1]
+
+
+def _add_findings(values: _Dated, chart: Chart) -> None:
+    """Retinopathy, once seen, stays known. Oedema stays known until a later exam finds that eye free of it."""
+    exams = [record.content for record in chart.exams]
+    seen = [exam.date for exam in exams if {exam.right.grade, exam.left.grade} & set(GRADES_WITH_RETINOPATHY)]
+    grade, graded_on = values.get("last_exam_grade", ("", date.min))
+    if seen or grade in GRADES_WITH_RETINOPATHY:
+        values["known_retinopathy"] = "yes", seen[-1] if seen else graded_on
+
+    latest = {
+        side: (eye.oedema, exam.date)
+        for exam in exams
+        for side, eye in (("right", exam.right), ("left", exam.left))
+        if eye.oedema is not None
+    }
+    typed_on = values.get("known_oedema", ("", date.min))[1]
+    if swollen := [day for oedema, day in latest.values() if oedema]:
+        values["known_oedema"] = "yes", max(swollen)
+    elif len(latest) == 2 and (cleared := min(day for _, day in latest.values())) >= typed_on:
+        values["known_oedema"] = "no", cleared
+
+
+def _is_old(name: str, recorded: date, today: date) -> bool:
+    measured = isinstance(CATALOGUE[name], Quantity) or name == "urine_protein"
+    return name not in _LASTING and (today - recorded).days > (MEASUREMENT_DAYS if measured else ANSWER_DAYS)

@@ -1,0 +1,87 @@
+"""The migrations. A released one never changes: add another, and a fixture (tests/records/fixtures.py)."""
+
+from pathlib import Path
+
+from retinatriage.records.database import damaged
+from retinatriage.records.driver import Database, Migrations
+from retinatriage.records.errors import NewerVersionError
+
+migrations = Migrations("history")
+
+
+def needs_upgrade(db: Database, path: Path) -> bool:
+    """Refuses what this release cannot read."""
+    applied = {migration.name for migration in migrations.applied(db)}
+    if not applied:
+        raise damaged(path)
+    with Database(memory=True, execute_plugins=False) as empty:
+        known = {migration.name for migration in migrations.pending(empty)}
+    if applied - known:
+        raise NewerVersionError(f"A newer Retina Triage wrote {path}. Install that version; the file is unchanged.")
+    return applied != known
+
+
+@migrations()
+def patients_and_records(db: Database) -> None:
+    db.executescript("""
+        -- A merged patient's row stays, so that its ID leads to the patient who was kept.
+        CREATE TABLE patients (
+            number INTEGER PRIMARY KEY AUTOINCREMENT,
+            id TEXT NOT NULL UNIQUE,
+            name TEXT NOT NULL,
+            birth_date TEXT,
+            folded_id TEXT NOT NULL,
+            folded_name TEXT NOT NULL,
+            last_event INTEGER NOT NULL DEFAULT 0,
+            merged_into INTEGER REFERENCES patients ON DELETE CASCADE
+        ) STRICT;
+        CREATE INDEX patients_by_id ON patients (folded_id);
+        CREATE INDEX patients_by_name ON patients (folded_name, birth_date);
+        CREATE INDEX patients_by_birth ON patients (birth_date);
+        CREATE INDEX patients_by_recency ON patients (merged_into, last_event);
+
+        CREATE VIRTUAL TABLE search USING fts5 (grams, words UNINDEXED, tokenize = ascii, detail = none);
+        INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
+
+        CREATE TABLE earlier_identities (
+            patient INTEGER NOT NULL REFERENCES patients ON DELETE CASCADE,
+            id TEXT NOT NULL,
+            name TEXT NOT NULL,
+            birth_date TEXT,
+            retired TEXT NOT NULL
+        ) STRICT;
+        CREATE INDEX earlier_identities_by_patient ON earlier_identities (patient);
+
+        -- `original` is the first version's number, which keeps a correction in its place among a day's records.
+        CREATE TABLE records (
+            number INTEGER PRIMARY KEY AUTOINCREMENT,
+            patient INTEGER NOT NULL REFERENCES patients ON DELETE CASCADE,
+            kind TEXT NOT NULL,
+            day TEXT NOT NULL,
+            time TEXT NOT NULL,
+            account TEXT NOT NULL,
+            model TEXT,
+            version TEXT,
+            corrects INTEGER,
+            original INTEGER,
+            retired TEXT,
+            carried TEXT NOT NULL,
+            content TEXT NOT NULL
+        ) STRICT;
+        CREATE INDEX records_by_patient ON records (patient);
+        CREATE INDEX records_by_model ON records (model, version);
+        CREATE TRIGGER records_never_change
+            BEFORE UPDATE OF kind, day, time, account, model, version, corrects, original, carried, content ON records
+            BEGIN SELECT RAISE(ABORT, 'A saved record never changes'); END;
+
+        -- It holds no identifier and no free text about a patient, so it can outlive an erasure.
+        CREATE TABLE audit (
+            number INTEGER PRIMARY KEY AUTOINCREMENT,
+            time TEXT NOT NULL,
+            account TEXT NOT NULL,
+            action TEXT NOT NULL,
+            patient INTEGER,
+            detail TEXT NOT NULL
+        ) STRICT;
+        CREATE INDEX audit_by_patient ON audit (patient);
+    """)

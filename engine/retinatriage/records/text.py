@@ -1,0 +1,54 @@
+"""Identifiers and notes: what is accepted, and the form in which they are compared."""
+
+import unicodedata
+
+from retinatriage.errors import RefusedError
+
+LONGEST_ID = 100
+LONGEST_NAME = 200
+LONGEST_NOTE = 2000
+
+# Letters whose stroke or ligature Unicode does not treat as an accent, and the marks that part words.
+_PLAIN = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe", "þ": "th", "\u02bc": ""}
+    | dict.fromkeys(",;^", " ")
+)
+
+
+def words(text: str) -> list[str]:
+    """Without case, accents or punctuation: "O'Brien, Zoë" gives obrien and zoe."""
+    plain = unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN)
+    return "".join(c for c in plain if c.isalnum() or c.isspace() or unicodedata.category(c) == "Mc").split()
+
+
+def folded_id(patient_id: str) -> str:
+    """Spreadsheets drop leading zeros, so they do not tell two IDs apart."""
+    return "".join(words(patient_id)).lstrip("0")
+
+
+def folded_name(name: str) -> str:
+    return " ".join(sorted(words(name.replace("-", " "))))
+
+
+def checked_id(patient_id: str) -> str:
+    # Pasted text brings invisible marks along, which would make a second patient with the same ID to the eye.
+    visible = "".join(c for c in patient_id if unicodedata.category(c) != "Cf")
+    if not (checked := _checked(" ".join(unicodedata.normalize("NFC", visible).split()), "patient ID", LONGEST_ID)):
+        raise RefusedError("The patient ID is blank. Type the number that the clinic uses for this patient.")
+    return checked
+
+
+def checked_name(name: str) -> str:
+    return _checked(name.strip(), "name", LONGEST_NAME)
+
+
+def checked_note(note: str) -> str:
+    return _checked(note.strip(), "note", LONGEST_NOTE, allowed="\r\n\t")
+
+
+def _checked(text: str, what: str, longest: int, allowed: str = "") -> str:
+    if len(text) > longest:
+        raise RefusedError(f"The {what} is longer than {longest} characters. Shorten it.")
+    if any(unicodedata.category(c) in ("Cc", "Cs") and c not in allowed for c in text):
+        raise RefusedError(f"The {what} holds a control character or undecodable text. Type it again.")
+    return text
