@@ -1,10 +1,18 @@
 """The `retinatriage` command: the window with no arguments, otherwise the command line."""
 
+import os
 import sys
 from pkgutil import resolve_name
 
+from platformdirs import user_cache_path
+
 
 def main() -> None:
+    # matplotlib's scan of the system's fonts takes seconds at first launch. Skipping it needs a font cache of our own.
+    os.environ["MPL_IGNORE_SYSTEM_FONTS"] = "1"
+    os.environ["MPLCONFIGDIR"] = str(user_cache_path("RetinaTriage", appauthor=False) / "matplotlib")
+    # The arrays are small: more threads only take time to start and memory to keep.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Each is found by name, so that neither pays for the other's imports.
     sys.exit(resolve_name("retinatriage.cli.main:main" if sys.argv[1:] else "retinatriage_gui.app:main")())
 

@@ -8,11 +8,16 @@ class RefusedError(Exception):
 
 
 class InputError(RefusedError, ValueError):
-    """Impossible, unreadable or contradictory values: `problems` holds a message for each input's name."""
+    """Impossible, unreadable or contradictory values.
 
-    def __init__(self, problems: Mapping[str, str]) -> None:
-        super().__init__(problems)
-        self.problems = dict(problems)
+    `problems` holds a message for each input's name, and `pressing` any urgent care or referral that the other inputs
+    call for, which a slip in a lab value must not hide.
+    """
+
+    def __init__(self, problems: Mapping[str, str], pressing: str = "") -> None:
+        super().__init__(problems, pressing)
+        self.problems, self.pressing = dict(problems), pressing
 
     def __str__(self) -> str:
-        return " ".join(f"{name}: {message}" for name, message in self.problems.items())
+        said = " ".join(f"{name}: {message}" for name, message in self.problems.items())
+        return f"{said} Meanwhile: {self.pressing}" if self.pressing else said

@@ -14,6 +14,8 @@ FILE_NAME = "settings.json"
 
 @dataclass(frozen=True)
 class Settings:
+    model: str = "labs"
+    """The model that assesses when none is named."""
     units: Literal["conventional", "si"] = "conventional"
     """The units that the form starts in. The command line and Python never follow it."""
     theme: Literal["system", "light", "dark"] = "system"

@@ -41,4 +41,4 @@ class Assessment:
     missing: tuple[str, ...]
     """The model's inputs that were blank, the most telling first."""
     warnings: tuple[str, ...]
-    action: Action | None = None
+    action: Action

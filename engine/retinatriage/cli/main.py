@@ -12,6 +12,11 @@ COMMANDS = {
     "assess": "retinatriage.cli.assess:assess",
     "history": "retinatriage.cli.history:history",
     "models": "retinatriage.cli.models:models",
+    "score": "retinatriage.cli.score:score",
+    "validate": "retinatriage.cli.validate:validate",
+    "read": "retinatriage.cli.read:read",
+    "train": "retinatriage.cli.train:train",
+    "self-test": "retinatriage_gui.self_test:self_test",
     "backup": "retinatriage.cli.backups:backup",
     "restore": "retinatriage.cli.backups:restore",
 }

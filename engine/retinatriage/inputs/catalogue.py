@@ -37,7 +37,7 @@ _INPUTS: tuple[Input, ...] = (
         ("type 1", "type 2", "other"),
         {form.format(n): f"type {n}" for n in (1, 2) for form in ("{}", "t{}", "t{}d", "t{}dm", "type_{}", "type-{}")},
     ),
-    Quantity("diabetes_years", "Diabetes duration", _YEARS, (0, 100), skewed=True),
+    Quantity("diabetes_years", "Diabetes duration", _YEARS, (0, 100)),
     Day("diagnosis_date", "Diagnosis date"),
     _yes_no("insulin", "Insulin"),
     # Without `lowest`, a 10 to 17 meant as % would pass in mmol/mol, and a very high HbA1c would read as very low.

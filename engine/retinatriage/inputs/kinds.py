@@ -31,6 +31,11 @@ class Entry:
     derived_from: str | None = None
     """The date that this value follows from, where it was not typed itself."""
 
+    @property
+    def shown(self) -> str:
+        """As typed, less the long tail of digits that a computed number brings."""
+        return re.sub(r"(?<=[.,][0-9]{3})[0-9]{2,}", "…", self.typed)
+
 
 def fold(text: str) -> str:
     """The form in which spellings are compared: letter case, spaces and the micro sign do not count."""
@@ -56,15 +61,28 @@ class Unit:
 
 
 @dataclass(frozen=True)
-class Quantity:
-    """A measurement. The first unit is the standard one; the second, where there is one, is the SI unit."""
-
+class _Named:
     name: str
     label: str
+
+    @property
+    def in_sentence(self) -> str:
+        """The label without its capital, unless it opens with an abbreviation such as HbA1c."""
+        return self.label[0].lower() + self.label[1:] if self.label.split()[0].istitle() else self.label
+
+
+@dataclass(frozen=True)
+class Quantity(_Named):
+    """A measurement. The first unit is the standard one; the second, where there is one, is the SI unit."""
+
     units: tuple[Unit, ...]
     possible: tuple[float, float]
     skewed: bool = False
     """Whether ratios matter more than differences, so that models take its logarithm."""
+
+    @property
+    def accepts(self) -> str:
+        return "; ".join(self.span(*self.possible, unit) for unit in self.units)
 
     def read(self, text: str, unit: Unit | None = None) -> Entry:
         """Read a number with its unit. A bare number is in `unit`, or else in the standard unit."""
@@ -85,42 +103,47 @@ class Quantity:
                 return unit
         raise UnreadableError(f"“{spelling}” is not its unit. Use {' or '.join(u.symbol for u in self.units)}.")
 
+    def span(self, low: float, high: float, unit: Unit) -> str:
+        """Two values in the standard unit, worded as a range in `unit`."""
+        low, high = (float(f"{max(unit.from_standard(end), unit.lowest):.4g}") for end in (low, high))
+        return f"{low:g} to {high:g} {unit.symbol}"
+
     def _allows(self, number: float, unit: Unit) -> bool:
         return number >= unit.lowest and self.possible[0] <= unit.to_standard(number) <= self.possible[1]
 
     def _mend(self, digits: str, number: float, unit: Unit) -> str:
-        low, high = (float(f"{max(unit.from_standard(limit), unit.lowest):.4g}") for limit in self.possible)
-        limits = f"The limits are {low:g} to {high:g} {unit.symbol}."
+        limits = f"The limits are {self.span(*self.possible, unit)}."
         likely = next((other for other in self.units[:2] if self._allows(number, other)), None)
         return f"Did you mean {digits} {likely.symbol}? {limits}" if likely else limits
 
 
 @dataclass(frozen=True)
-class Choice:
+class Choice(_Named):
     """One of a few answers. A model sees an answer as its place in `options`."""
 
-    name: str
-    label: str
     options: tuple[str, ...]
     spellings: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    @property
+    def accepts(self) -> str:
+        return ", ".join(self.options)
 
     def read(self, text: str) -> Entry:
         known = {fold(option): option for option in self.options} | dict(self.spellings)
         if (option := known.get(fold(text))) is None:
-            raise UnreadableError(f"“{text}” is not one of {', '.join(self.options)}. Leave it blank if unknown.")
+            raise UnreadableError(f"“{text}” is not one of {self.accepts}. Leave it blank if unknown.")
         return Entry(option, option)
 
 
 @dataclass(frozen=True)
-class Day:
+class Day(_Named):
     """A past date, year first, since 01/02/2024 means two different days."""
 
-    name: str
-    label: str
+    accepts = "YYYY-MM-DD"
 
     def read(self, text: str) -> Entry:
         if not (match := _ISO_DATE.fullmatch(text)):
-            raise UnreadableError(f"“{text}” is not a date in the form YYYY-MM-DD. Type the year first.")
+            raise UnreadableError(f"“{text}” is not a date in the form {self.accepts}. Type the year first.")
         try:
             day = date(*map(int, match.groups()))
         except ValueError:
@@ -131,11 +154,10 @@ class Day:
 
 
 @dataclass(frozen=True)
-class Text:
+class Text(_Named):
     """Free text, kept as typed."""
 
-    name: str
-    label: str
+    accepts = "any text"
 
     def read(self, text: str) -> Entry:
         return Entry(text, text)

@@ -1,0 +1,45 @@
+"""An assessment in plain words, the same on screen, on paper and on the command line."""
+
+from retinatriage.care.result import Assessment
+from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.models.estimate import Estimate
+
+NEVER_INSTEAD_OF_AN_EXAM = "A score orders who is examined first. However low, it never replaces or delays an eye exam."
+ASSOCIATIONS = "Bars are associations: changing a value does not remove disease that is already there."
+MAIN_REASONS = 3
+
+
+def in_100(risk: float) -> str:
+    """ "about 35 in 100". Never 0 or 100, since no score is a certainty."""
+    count = round(100 * risk)
+    return {0: "less than 1 in 100", 100: "more than 99 in 100"}.get(count, f"about {count} in 100")
+
+
+def likely_range(estimate: Estimate) -> str:
+    """ "range 28 to 43", out of the same 100."""
+    low, high = (
+        {0: "under 1", 100: "over 99"}.get(count, str(count))
+        for count in (round(100 * estimate.low), round(100 * estimate.high))
+    )
+    return f"range {low}" if low == high else f"range {low} to {high}"
+
+
+def main_reasons(assessment: Assessment, outcome: str) -> list[str]:
+    """The inputs that move this patient furthest from the population's risk."""
+    reasons = []
+    for name, share in list(assessment.outcomes[outcome].contributions.items())[:MAIN_REASONS]:
+        points = round(100 * abs(share))
+        amount = {0: "less than 1 point", 1: "1 point"}.get(points, f"{points} points")
+        verb = "raises" if share > 0 else "lowers"
+        reasons.append(f"{CATALOGUE[name].label} ({assessment.inputs[name].shown}) {verb} the estimate by {amount}.")
+    return reasons
+
+
+def what_is_missing(assessment: Assessment) -> str:
+    """The blanks, and which of them would tell the most; empty where there is none, or no score."""
+    if not (assessment.outcomes and assessment.missing):
+        return ""
+    labels = [CATALOGUE[name].in_sentence for name in assessment.missing]
+    if len(labels) == 1:
+        return f"Missing: {labels[0]}. It counts as unknown, not as normal."
+    return f"Missing: {', '.join(labels)}. Of these, {labels[0]} would tell the most."

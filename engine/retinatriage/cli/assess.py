@@ -1,0 +1,93 @@
+"""`retinatriage assess`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from retinatriage.care import wording
+from retinatriage.care.assessment import assess_checked
+from retinatriage.care.result import Assessment
+from retinatriage.cli.output import echo_json, json_option
+from retinatriage.errors import InputError, RefusedError
+from retinatriage.files import write_whole
+from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.checking import check
+from retinatriage.models.library import load_model
+from retinatriage.settings import load_settings
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_INPUTS = "\b\nInputs (a bare number is in the first unit; urea=43 is bun in mg/dL urea):\n" + "\n".join(
+    f"  {name:<20}{spec.accepts}" for name, spec in CATALOGUE.items()
+)
+
+
+@click.command(epilog=_INPUTS)
+@click.argument("values", metavar="NAME=VALUE...", nargs=-1)
+@click.option(
+    "--model", metavar="ID", default="", help="One of `retinatriage models`, in place of the clinic's default."
+)
+@json_option
+@click.option("--plot", type=_FILE, help="Draw the waterfalls to a PNG, SVG or PDF file.")
+@click.option("--report", type=_FILE, help="Write the one-page report to a PDF file.")
+@click.option("--patient", metavar="ID", default="", help="Whose assessment this is.")
+@click.option("--save", is_flag=True, help="Keep it in the patient's history; a new ID makes a new patient.")
+def assess(
+    values: tuple[str, ...], model: str, as_json: bool, plot: Path | None, report: Path | None, patient: str, save: bool
+) -> None:
+    """Assess one patient: assess diabetes_years=12 "hba1c=64 mmol/mol"."""
+    if save and not patient.strip():
+        raise RefusedError("--save needs to know whose assessment this is. Add --patient ID.")
+    if report and report.suffix.lower() != ".pdf":
+        raise RefusedError(f"--report: {report.name} must end in .pdf.")
+    settings = load_settings()
+    assessment = assess_checked(check(_by_name(values)), load_model(model or settings.model), settings)
+    # matplotlib and the database are imported only when asked for: each takes longer than the whole assessment.
+    if plot and assessment.outcomes:
+        from retinatriage.care.plot import save_waterfalls
+
+        save_waterfalls(assessment, plot)
+    elif plot:
+        click.echo(f"There is no score to draw, so {plot} was not written.", err=True)
+    if report:
+        from retinatriage.care.paper import page
+        from retinatriage.care.paper import report as paper
+
+        write_whole(report, page.pdf(paper.report(assessment, patient)))
+    if save:
+        from retinatriage.cli.history import unlocked_history
+
+        with unlocked_history(create=True) as history:
+            history.save(patient, assessment)
+    if as_json:
+        echo_json(assessment)
+    else:
+        click.echo("\n".join(_lines(assessment)))
+        if save:
+            click.echo(f"Saved for patient {patient}.")
+
+
+def _by_name(values: tuple[str, ...]) -> dict[str, str]:
+    typed: dict[str, str] = {}
+    for value in values:
+        name, equals, text = value.partition("=")
+        name = name.strip().lower()
+        if not equals:
+            raise InputError({value: 'Write NAME=VALUE, in quotes if it has a unit: "hba1c=64 mmol/mol".'})
+        if name in typed:
+            raise InputError({name: "It is given twice. Keep one."})
+        typed[name] = text
+    return typed
+
+
+def _lines(assessment: Assessment) -> Iterator[str]:
+    yield f"{assessment.action.level.upper()}: {assessment.action.text}"
+    yield from (f"  {reason}" for reason in assessment.action.reasons)
+    for name, estimate in assessment.outcomes.items():
+        yield f"\n{estimate.label}: {wording.in_100(estimate.risk)} ({wording.likely_range(estimate)})"
+        yield f"  The population's risk is {wording.in_100(estimate.baseline)}."
+        yield from (f"  {reason}" for reason in wording.main_reasons(assessment, name))
+    yield ""
+    yield from filter(None, (*assessment.warnings, wording.what_is_missing(assessment)))
+    yield wording.NEVER_INSTEAD_OF_AN_EXAM
+    yield f"Model {assessment.model.id} {assessment.model.version}."

@@ -1,0 +1,83 @@
+"""A model card: whom a model was fitted on, what it takes, and how well it did on patients that it had not seen."""
+
+from msgspec import Struct, field
+
+
+class Interval(Struct, frozen=True):
+    """A figure with its 95% confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} ({self.low:{spec}}–{self.high:{spec}})"
+
+
+class CalibrationBin(Struct, frozen=True):
+    predicted: float
+    observed: Interval
+
+
+class Performance(Struct, frozen=True):
+    """One outcome's figures in one group of patients."""
+
+    outcome: str
+    group: str
+    people: int
+    cases: int
+    auc: Interval
+    slope: Interval
+    predicted: float
+    """The mean predicted risk."""
+    calibration: tuple[CalibrationBin, ...]
+
+    @property
+    def observed(self) -> float:
+        return self.cases / self.people
+
+
+class WithBlanks(Struct, frozen=True):
+    """One outcome's figures in one group when some inputs are left blank for everyone."""
+
+    outcome: str
+    group: str
+    blank: str
+    auc: float
+    slope: float
+    predicted: float
+    observed: float
+
+
+class Threshold(Struct, frozen=True):
+    """The risk of `outcome` above which an exam is brought forward, unless the clinic sets its own."""
+
+    outcome: str
+    risk: float
+    sensitivity: float
+    flagged: float
+    """The share of patients above it."""
+
+
+class Caution(Struct, frozen=True):
+    """An answer that puts a patient outside the training population."""
+
+    input: str
+    answer: str
+    text: str
+
+
+class Card(Struct, frozen=True, kw_only=True):
+    title: str
+    population: str = ""
+    method: str = ""
+    evaluation: str = ""
+    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """For each measurement, the span in standard units outside which training had too few patients."""
+    cautions: tuple[Caution, ...] = ()
+    performance: tuple[Performance, ...] = ()
+    """The group that the model is meant for comes first."""
+    with_blanks: tuple[WithBlanks, ...] = ()
+    threshold: Threshold | None = None
+    limits: tuple[str, ...] = ()
+    credits: tuple[str, ...] = ()

@@ -1,0 +1,83 @@
+"""Quality figures of predicted risks, in numpy alone. `outcomes` holds 0 and 1."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from retinatriage.models.card import CalibrationBin, Interval
+from retinatriage.models.tables import probability
+
+Z_95 = 1.959964
+RESAMPLES = 1000
+
+Metric = Callable[[np.ndarray, np.ndarray], float]
+
+
+def log_odds(risks: np.ndarray) -> np.ndarray:
+    bounded = np.clip(risks, 1e-9, 1 - 1e-9)
+    return np.asarray(np.log(bounded / (1 - bounded)))
+
+
+def auc(outcomes: np.ndarray, risks: np.ndarray) -> float:
+    """The chance that a case is ranked above a non-case; a tie counts half."""
+    others = np.sort(risks[outcomes == 0])
+    cases = risks[outcomes == 1]
+    below = others.searchsorted(cases, "left") + others.searchsorted(cases, "right")
+    return float(below.mean() / (2 * len(others)))
+
+
+def calibration_line(outcomes: np.ndarray, scores: np.ndarray, slope_sd: float = 1e3) -> tuple[float, float]:
+    """The slope and shift of a logistic regression of the outcomes on log-odds `scores`.
+
+    `slope_sd` is the spread of a normal prior around slope 1: a tiny one fits the shift alone.
+    """
+    design = np.column_stack([scores, np.ones(len(scores))])
+    precision = np.diag([slope_sd**-2, 1e-6])
+    prior = line = np.array([1.0, 0.0])
+    for _ in range(100):
+        fitted = probability(design @ line)
+        curvature = design.T @ (design * (fitted * (1 - fitted))[:, None]) + precision
+        step = np.linalg.solve(curvature, design.T @ (outcomes - fitted) - precision @ (line - prior))
+        # Newton's full step overshoots when the scores start far from the truth.
+        line = line + step / max(1.0, np.abs(step).max())
+        if np.abs(step).max() < 1e-9:
+            break
+    return float(line[0]), float(line[1])
+
+
+def calibration_slope(outcomes: np.ndarray, risks: np.ndarray) -> float:
+    """1 is ideal; below 1 the risks are too extreme, and above it too timid."""
+    return calibration_line(outcomes, log_odds(risks))[0]
+
+
+def calibration_bins(outcomes: np.ndarray, risks: np.ndarray, bins: int) -> tuple[CalibrationBin, ...]:
+    """Equal-sized groups from the lowest risks to the highest."""
+    groups = np.array_split(np.argsort(risks, kind="stable"), bins)
+    return tuple(CalibrationBin(float(risks[g].mean()), share(int(outcomes[g].sum()), len(g))) for g in groups)
+
+
+def share(count: int, total: int) -> Interval:
+    """A proportion with Wilson's interval."""
+    centre = (count + Z_95**2 / 2) / (total + Z_95**2)
+    half = Z_95 * (count * (total - count) / total + Z_95**2 / 4) ** 0.5 / (total + Z_95**2)
+    return Interval(count / total, min(centre - half, count / total), max(centre + half, count / total))
+
+
+def threshold_finding(outcomes: np.ndarray, risks: np.ndarray, sensitivity: float) -> float:
+    """The highest threshold at or above which that share of the cases lie."""
+    cases = np.sort(risks[outcomes == 1])[::-1]
+    return float(cases[int(np.ceil(sensitivity * len(cases) - 1e-9)) - 1])
+
+
+def over_repeats(metric: Metric, outcomes: np.ndarray, risks: np.ndarray) -> float:
+    """The mean of a metric over the rows of `risks`, one for each repeat of a cross-validation."""
+    return float(np.mean([metric(outcomes, repeat) for repeat in np.atleast_2d(risks)]))
+
+
+def with_interval(metric: Metric, outcomes: np.ndarray, risks: np.ndarray, seed: int = 0) -> Interval:
+    """`over_repeats`, with a percentile interval from resampling cases and non-cases apart."""
+    rng = np.random.default_rng(seed)
+    strata = [np.flatnonzero(outcomes == label) for label in (0, 1)]
+    samples = (np.concatenate([rng.choice(stratum, len(stratum)) for stratum in strata]) for _ in range(RESAMPLES))
+    low, high = np.quantile([over_repeats(metric, outcomes[s], risks[..., s]) for s in samples], [0.025, 0.975])
+    return Interval(over_repeats(metric, outcomes, risks), float(low), float(high))
