@@ -47,6 +47,9 @@ class Axis:
 def axis(name: str, values: np.ndarray) -> Axis:
     values = values[~np.isnan(values)]
     distinct = np.unique(values)
+    if len(distinct) < 2:
+        # Nothing can be learnt of an input that never varies, so it gets one bin and no effect.
+        return Axis(np.empty(0), np.empty(0), False, float(distinct.sum()), np.inf, 0, 0)
     # Cuts lie between recorded values, so that a value converted from other units stays in its bin.
     between = (distinct[1:] + distinct[:-1]) / 2
 
@@ -62,7 +65,7 @@ def axis(name: str, values: np.ndarray) -> Axis:
         log=log,
         median=float(np.median(values)),
         spread=float(scaled(values, log).std()),
-        direction=DIRECTIONS[name],
+        direction=DIRECTIONS.get(name, 0),
         expected=float(PUBLISHED_LOG_ODDS.get(name, 0) * values.std()),
     )
 
@@ -109,7 +112,9 @@ def fit_boosters(axes: Sequence[Axis], rows: np.ndarray, outcomes: np.ndarray, s
             allow_writing_files=False,
         ),
     )
-    return [booster.fit(binned(axes, rows), outcomes) for booster in boosters]
+    bins = binned(axes, rows)
+    # CatBoost refuses a table in which nothing varies, as a fold of a small one may be.
+    return [booster.fit(bins, outcomes) for booster in boosters[: 2 if np.ptp(bins, axis=0).any() else 1]]
 
 
 def compile_booster(axes: Sequence[Axis], booster: Booster) -> Tables:
@@ -142,7 +147,7 @@ def fit_spline(axes: Sequence[Axis], rows: np.ndarray, outcomes: np.ndarray, pri
         value = np.logaddexp(0, scores).sum() - outcomes @ scores + strain @ strain / 2
         return value, design.T @ (probability(scores) - outcomes) + penalty.T @ strain
 
-    limits = {1: (LEAST_SLOPE, None), -1: (None, -LEAST_SLOPE)}
+    limits = {1: (LEAST_SLOPE, None), 0: (None, None), -1: (None, -LEAST_SLOPE)}
     bounds = [(None, None), *(limits[axes[i].direction] for i in owner[1:])]
     weights = minimize(loss, np.zeros(len(owner)), jac=True, bounds=bounds, options={"ftol": 1e-13}).x
     return Tables(np.asarray(weights[0]), tuple(_spline_table(a, weights[owner == i]) for i, a in enumerate(axes)))
@@ -157,6 +162,6 @@ def _pieces(a: Axis, values: np.ndarray) -> np.ndarray:
 
 
 def _spline_table(a: Axis, weights: np.ndarray) -> Table:
-    upper_edges = np.r_[a.cuts, a.cuts[-1] + 1]
+    upper_edges = np.r_[a.cuts, a.cuts.max(initial=0) + 1]
     slopes = weights[a.knots.searchsorted(upper_edges)] / a.spread
     return Table(a.cuts, _pieces(a, upper_edges) @ weights - slopes * scaled(upper_edges, a.log), slopes, a.log)

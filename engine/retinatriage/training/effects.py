@@ -14,7 +14,16 @@ PUBLISHED_LOG_ODDS = {
     "bun": log(1.04),
     "sex": log(1.95),
     "age": log(0.99),
+    "neuropathy": log(1.63),
+    "nephropathy": log(1.29),
+    "stroke": log(1.4),
 }
 
-DIRECTIONS = {name: 1 if effect > 0 else -1 for name, effect in PUBLISHED_LOG_ODDS.items()} | {"urine_acr": 1}
-"""+1 where a higher value (or "yes", or "male") may only raise the risk, −1 where it may only lower it."""
+_ALSO_HARMFUL = ("urine_acr", "urine_protein", "creatinine", "glucose", "hypertension", "pregnant")
+
+DIRECTIONS = {name: 1 if effect > 0 else -1 for name, effect in PUBLISHED_LOG_ODDS.items()}
+DIRECTIONS |= dict.fromkeys(_ALSO_HARMFUL, 1)
+"""+1 where a higher value (or "yes", or "male") may only raise the risk, −1 where it may only lower it.
+
+Studies disagree on the rest, such as lipids, urate, BMI and diastolic beside systolic pressure, so those are left free.
+"""

@@ -48,7 +48,7 @@ _LIMITS = (
 
 
 def labs_cohort(folder: Path) -> Cohort:
-    people = nhanes.diabetic_cohort(folder)
+    people = nhanes.diabetic_cohort(folder, INPUTS)
     outcomes = {name: people[name].to_numpy(int) for name in OUTCOMES}
     return Cohort(INPUTS, people[list(INPUTS)].to_numpy(), outcomes, people.known_retinopathy.to_numpy() == 0)
 

@@ -1,6 +1,8 @@
-"""The diabetic, photograph-graded participants of NHANES 2005-2008, from CDC's raw tables."""
+"""The photograph-graded participants of NHANES 2005-2008, from CDC's raw tables."""
 
 import lzma
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -14,46 +16,123 @@ CREDIT = (
     "(public domain). Retinal photographs graded at the University of Wisconsin."
 )
 
-_SYSTOLIC = [f"BPXSY{reading}" for reading in range(1, 5)]
-_DIASTOLIC = [f"BPXDI{reading}" for reading in range(1, 5)]
-_COLUMNS = {
-    "OPXRET": ["OPDURL4", "OPDUME"],
-    "DEMO": ["RIDAGEYR", "RIAGENDR"],
-    "DIQ": ["DIQ010", "DID040", "DIQ050", "DIQ080"],
-    "GHB": ["LBXGH"],
-    "BPX": _SYSTOLIC + _DIASTOLIC,
-    "CBC": ["LBXHGB"],
-    "BIOPRO": ["LBXSBU"],
-    "ALB_CR": ["URXUMA", "URXUCR"],
-}
 _YES_NO = {1: 1.0, 2: 0.0}  # 7 is refused and 9 unknown
+_ETHNICITIES = {1: "Mexican American", 2: "Other Hispanic", 3: "White", 4: "Black", 5: "Other"}
+_HIGHEST_FRIEDEWALD_TRIGLYCERIDES = 400
 
 
-def diabetic_cohort(folder: Path) -> pd.DataFrame:
-    """A row a person: inputs by their catalogue names, `any_dr`, `referable_dr` and `known_retinopathy`."""
-    raw = pd.concat([_cycle(folder, cycle) for cycle in CYCLES]).sort_index()
-    diagnosed = raw.DIQ010 == 1
-    people = pd.DataFrame(
-        {
-            "age": raw.RIDAGEYR,
-            "sex": raw.RIAGENDR.map({1: 1.0, 2: 0.0}),
-            "diabetes_years": (raw.RIDAGEYR - _age_at_diagnosis(raw.DID040)).clip(lower=0).where(diagnosed, 0),
-            "insulin": raw.DIQ050.map(_YES_NO),
-            "hba1c": raw.LBXGH,
-            "systolic_bp": raw[_SYSTOLIC].mean(axis=1),
-            "diastolic_bp": raw[_DIASTOLIC].replace(0, np.nan).mean(axis=1),
-            "hemoglobin": raw.LBXHGB,
-            "bun": raw.LBXSBU,
-            "urine_acr": 100 * raw.URXUMA / raw.URXUCR,
-            "known_retinopathy": raw.DIQ080 == 1,
-            "any_dr": raw.OPDURL4 >= 2,
-            "referable_dr": (raw.OPDURL4 >= 3) | raw.OPDUME.isin([2, 3]),
-        }
-    )
-    return people[raw.OPDURL4.notna() & (raw.RIDAGEYR >= 40) & (diagnosed | (raw.LBXGH >= 6.5))].astype(float)
+class Survey:
+    """The tables of a folder, each read when it is first asked for."""
+
+    def __init__(self, folder: Path) -> None:
+        self._table = cache(partial(read_table, folder))
+
+    def columns(self, table: str, *names: str, cycles: Sequence[str] = CYCLES) -> pd.DataFrame:
+        """Raw columns of a table such as "BPX", by `SEQN`."""
+        parts = {f"{table}_{cycle}": self._table(f"{table}_{cycle}") for cycle in cycles}
+        for label, part in parts.items():
+            if absent := [name for name in names if name not in part.select_dtypes("number")]:
+                raise RefusedError(f"NHANES table {label} has no column {absent[0]} of numbers. Download it again.")
+        return pd.concat([part[list(names)] for part in parts.values()]).astype(float)
+
+    def column(self, table: str, name: str, cycles: Sequence[str] = CYCLES) -> pd.Series:
+        return self.columns(table, name, cycles=cycles)[name]
 
 
-def read_table(folder: Path, name: str, columns: list[str]) -> pd.DataFrame:
+def _duration(survey: Survey) -> pd.Series:
+    """0 for those not yet diagnosed."""
+    onset = survey.column("DIQ", "DID040").replace({666: 0, 777: np.nan, 999: np.nan})  # 666 is under one year
+    return (survey.column("DEMO", "RIDAGEYR") - onset).clip(lower=0).where(survey.column("DIQ", "DIQ010") == 1, 0)
+
+
+def _pressure(survey: Survey, prefix: str) -> pd.Series:
+    """The mean of up to four readings, of which a 0 is none."""
+    return survey.columns("BPX", *(f"{prefix}{reading}" for reading in range(1, 5))).replace(0, np.nan).mean(axis=1)
+
+
+def _urine_acr(survey: Survey) -> pd.Series:
+    earlier, later = (survey.column("ALB_CR", "URXUCR", [cycle]) for cycle in CYCLES)
+    # CDC's piecewise adjustment of urine creatinine to the assay used from 2007 (ALB_CR_E codebook).
+    root = np.sqrt(earlier)
+    adjusted = (1.01 * root - 0.10).mask(earlier < 250, 1.05 * root - 0.74).mask(earlier < 75, 1.02 * root - 0.36)
+    return 100 * survey.column("ALB_CR", "URXUMA") / pd.concat([adjusted**2, later])
+
+
+def _creatinine(survey: Survey) -> pd.Series:
+    earlier, later = (survey.column("BIOPRO", "LBXSCR", [cycle]) for cycle in CYCLES)
+    return pd.concat([-0.016 + 0.978 * earlier, later])  # CDC's standardisation of 2005-2006
+
+
+def _vldl(survey: Survey) -> pd.Series:
+    """Friedewald's estimate, from triglycerides taken fasting or not. CDC gives LDL for the fasting half alone."""
+    triglycerides = _INPUTS["triglycerides"](survey)
+    return triglycerides.where(triglycerides <= _HIGHEST_FRIEDEWALD_TRIGLYCERIDES) / 5
+
+
+def _ldl(survey: Survey) -> pd.Series:
+    ldl = _INPUTS["total_cholesterol"](survey) - _INPUTS["hdl"](survey) - _vldl(survey)
+    return ldl.where(ldl > 0)
+
+
+_INPUTS: dict[str, Callable[[Survey], pd.Series]] = {
+    "age": lambda s: s.column("DEMO", "RIDAGEYR"),
+    "sex": lambda s: s.column("DEMO", "RIAGENDR").map({1: 1.0, 2: 0.0}),
+    "ethnicity": lambda s: s.column("DEMO", "RIDRETH1").map(_ETHNICITIES),
+    "diabetes_years": _duration,
+    "insulin": lambda s: s.column("DIQ", "DIQ050").map(_YES_NO),
+    "hba1c": lambda s: s.column("GHB", "LBXGH"),
+    "systolic_bp": lambda s: _pressure(s, "BPXSY"),
+    "diastolic_bp": lambda s: _pressure(s, "BPXDI"),
+    "pulse": lambda s: s.column("BPX", "BPXPLS").replace(0, np.nan),
+    "bmi": lambda s: s.column("BMX", "BMXBMI"),
+    "hemoglobin": lambda s: s.column("CBC", "LBXHGB"),
+    "urine_acr": _urine_acr,
+    "bun": lambda s: s.column("BIOPRO", "LBXSBU"),
+    "creatinine": _creatinine,
+    "glucose": lambda s: s.column("BIOPRO", "LBXSGL"),
+    "triglycerides": lambda s: s.column("BIOPRO", "LBXSTR"),
+    "total_cholesterol": lambda s: s.column("TCHOL", "LBXTC"),
+    "hdl": lambda s: s.column("HDL", "LBDHDD"),
+    "ldl": _ldl,
+    "vldl": _vldl,
+    "uric_acid": lambda s: s.column("BIOPRO", "LBXSUA"),
+    "hypertension": lambda s: s.column("BPQ", "BPQ020").map(_YES_NO),
+    "nephropathy": lambda s: s.column("KIQ_U", "KIQ022").map(_YES_NO),  # ever told of weak or failing kidneys
+    "stroke": lambda s: s.column("MCQ", "MCQ160F").map(_YES_NO),
+}
+INPUTS = tuple(_INPUTS)
+"""Every catalogue input that the survey has. `ethnicity` is text; the rest are numbers, as a model sees them."""
+
+
+def graded_people(survey: Survey, inputs: Sequence[str] = INPUTS) -> pd.DataFrame:
+    """Everyone whose photographs were graded, by `SEQN`, read from only the tables that `inputs` need.
+
+    Beside the inputs stand `any_dr`, `referable_dr`, `known_retinopathy` and `diabetic`, each 0 or 1.
+    """
+    grade, oedema = survey.column("OPXRET", "OPDURL4"), survey.column("OPXRET", "OPDUME")
+    graded = grade.dropna().index.sort_values()
+
+    def of_graded(values: pd.Series) -> pd.Series:
+        return values.reindex(graded)
+
+    diagnosed, hba1c = of_graded(survey.column("DIQ", "DIQ010")) == 1, of_graded(_INPUTS["hba1c"](survey))
+    facts = {
+        "known_retinopathy": of_graded(survey.column("DIQ", "DIQ080")) == 1,
+        "any_dr": grade >= 2,
+        "referable_dr": (grade >= 3) | oedema.isin([2, 3]),
+        "diabetic": diagnosed | (hba1c >= 6.5),
+    }
+    columns = {name: _INPUTS[name](survey) for name in inputs} | {name: f.astype(float) for name, f in facts.items()}
+    return pd.DataFrame(columns, index=graded)
+
+
+def diabetic_cohort(folder: Path, inputs: Sequence[str] = INPUTS) -> pd.DataFrame:
+    """The `graded_people` with diagnosed diabetes or HbA1c of 6.5% or more."""
+    people = graded_people(Survey(folder), inputs)
+    return people[people.pop("diabetic") == 1]
+
+
+def read_table(folder: Path, name: str) -> pd.DataFrame:
     """One CDC table by `SEQN`, from its XPT file or a CSV copy, in any letter case."""
     by_name = {path.name.lower(): path for path in folder.glob("*")}
     path = next(filter(None, (by_name.get(name.lower() + end) for end in (".xpt", ".csv", ".csv.xz"))), None)
@@ -62,24 +141,9 @@ def read_table(folder: Path, name: str, columns: list[str]) -> pd.DataFrame:
     try:
         table = pd.read_sas(path, format="xport") if path.suffix.lower() == ".xpt" else pd.read_csv(path)
         # pandas reads an XPT file's zero as 5e-79, which would pass for a diastolic reading.
-        table = table[["SEQN", *columns]].astype(float).round(9)
+        table = table.dropna(how="all").round(9).set_index("SEQN")
     except (OSError, EOFError, lzma.LZMAError, KeyError, ValueError) as error:
         raise RefusedError(f"{path} is not NHANES table {name} as CDC publishes it: {error}") from error
-    table = table.dropna(how="all").set_index("SEQN")
     if not table.index.is_unique:
         raise RefusedError(f"{path} lists a participant (SEQN) twice. Download it again.")
     return table
-
-
-def _cycle(folder: Path, cycle: str) -> pd.DataFrame:
-    raw = pd.concat([read_table(folder, f"{name}_{cycle}", columns) for name, columns in _COLUMNS.items()], axis=1)
-    if cycle == "D":
-        # CDC's piecewise adjustment of urine creatinine to the assay used from 2007 (ALB_CR_E codebook).
-        root = np.sqrt(raw.URXUCR)
-        pieces = [1.02 * root - 0.36, 1.05 * root - 0.74]
-        raw["URXUCR"] = np.select([raw.URXUCR < 75, raw.URXUCR < 250], pieces, 1.01 * root - 0.10) ** 2
-    return raw
-
-
-def _age_at_diagnosis(coded: pd.Series) -> pd.Series:
-    return coded.replace({666: 0, 777: np.nan, 999: np.nan})  # 666 is under one year

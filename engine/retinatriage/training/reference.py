@@ -17,10 +17,11 @@ def reference_population(
 
     Of many pairings, the one is kept whose mean `risks` (outcome by row) come nearest to `mean_risks`.
     """
+    rows = np.where(np.isnan(rows).all(axis=0), 0, rows)
     table = pd.DataFrame(rows)
     quantiles = np.nanquantile(rows, (np.arange(SIZE) + 0.5) / SIZE, axis=0, method="inverted_cdf")
     scores = norm.ppf(((table.rank() - 0.5) / table.count()).fillna(0.5))
-    correlation = np.atleast_2d(np.corrcoef(scores.T))
+    correlation = pd.DataFrame(scores).corr().fillna(0).to_numpy()
     draws = np.random.default_rng(seed).multivariate_normal(np.zeros(len(correlation)), correlation, (CANDIDATES, SIZE))
     candidates = [np.take_along_axis(quantiles, draw.argsort(axis=0).argsort(axis=0), axis=0) for draw in draws]
     return min(candidates, key=lambda candidate: np.abs(risks(candidate).mean(axis=1) / mean_risks - 1).max())
