@@ -1,0 +1,1 @@
+"""The papers' own learners, as scikit-learn classifiers of one yes-or-no outcome."""
