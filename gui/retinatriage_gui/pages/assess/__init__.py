@@ -1,0 +1,1 @@
+"""The first page: one patient's form, and the result beside it."""

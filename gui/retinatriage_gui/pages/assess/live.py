@@ -1,0 +1,85 @@
+"""Keeps the result in step with the form, so that a number on screen always belongs to what is typed."""
+
+from collections.abc import Mapping
+from datetime import date
+
+from PySide6.QtCore import QObject, QTimer
+
+from retinatriage.care.result import Action, Assessment
+from retinatriage.inputs.checking import Checked, check
+from retinatriage.settings import Settings
+from retinatriage_gui.context import Context
+from retinatriage_gui.widgets.form import Form
+from retinatriage_gui.widgets.result import Result
+from retinatriage_gui.worker import Latest
+
+STALE_AFTER_MS = 100
+"""A new score takes a few milliseconds. Clearing the old one only when it takes longer avoids a flicker."""
+COMPLAIN_AFTER_MS = 600
+"""On the way to 138, "1" and "13" are invalid. The score goes at once; the complaint waits for a pause."""
+
+
+def assessed(given: Checked, settings: Settings) -> Assessment:
+    """For a worker's thread: the first call imports numpy."""
+    from retinatriage.care.assessment import assess_checked
+    from retinatriage.models.library import load_model
+
+    return assess_checked(given, load_model(settings.model), settings)
+
+
+class LiveResult(QObject):
+    def __init__(self, context: Context, form: Form, result: Result) -> None:
+        super().__init__(form)
+        self.problems: Mapping[str, str] = {}
+        self._action: Action | None = None
+        self._context, self._form, self._result = context, form, result
+        self._latest = Latest(context.engine)
+        self._stale = QTimer(self, singleShot=True, interval=STALE_AFTER_MS)
+        self._stale.timeout.connect(lambda: result.clear(self._action))
+        self._complaint = QTimer(self, singleShot=True, interval=COMPLAIN_AFTER_MS)
+        self._complaint.timeout.connect(self.complain)
+        self.clear()
+
+    def clear(self) -> None:
+        self._forget()
+        self._result.clear()
+
+    def update(self, day: date | None) -> None:
+        from retinatriage.care.rules import decide
+
+        if not (values := self._form.values()):
+            self.clear()
+            self._form.show_problems({})
+            self._form.show_derived({})
+            return
+        earlier, settings, given = self.problems, self._context.settings, check(values, day)
+        self._forget()
+        self.problems, self._action = given.problems, decide(given, settings.guideline)
+        self._form.show_problems({name: text for name, text in self.problems.items() if earlier.get(name) == text})
+        self._form.show_derived({name: f"{e.value:g}" for name, e in given.entries.items() if e.derived_from})
+        if self.problems:
+            self._result.clear(self._action)
+            if self.problems == earlier:
+                self.complain()
+            else:
+                self._complaint.start()
+            return
+        if self._result.assessment:
+            self._stale.start()
+        else:
+            self._result.clear(self._action)
+        self._latest.run(lambda: assessed(given, settings), self._show)
+
+    def complain(self) -> None:
+        self._form.show_problems(self.problems)
+        self._result.show_problems(self.problems)
+
+    def _forget(self) -> None:
+        self.problems, self._action = {}, None
+        self._latest.cancel()
+        self._stale.stop()
+        self._complaint.stop()
+
+    def _show(self, assessment: Assessment) -> None:
+        self._stale.stop()
+        self._result.show_assessment(assessment)

@@ -1,0 +1,244 @@
+"""The form and its result, from an empty form to a saved visit."""
+
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSignalBlocker, QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from retinatriage.care.result import Assessment
+from retinatriage_gui.context import Context
+from retinatriage_gui.pages.assess.live import LiveResult
+from retinatriage_gui.pages.assess.offer import Offer
+from retinatriage_gui.pages.assess.visit import EXAMPLE, Typed, Visit, likely_duplicates
+from retinatriage_gui.widgets.dialogs import confirm
+from retinatriage_gui.widgets.form import Form
+from retinatriage_gui.widgets.notice import Notice
+from retinatriage_gui.widgets.paper_buttons import PaperButtons
+from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, scrolling
+from retinatriage_gui.widgets.result import Result
+
+if TYPE_CHECKING:
+    from retinatriage.records.history import History
+    from retinatriage.records.kinds import Chart, Patient, Record
+
+WARM_UP_AFTER_MS = 30
+"""Lets the form reach the screen before the engine's imports compete with it."""
+
+
+class AssessPage(QWidget):
+    unsaved_changed = Signal(bool)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context, self._visit, self._saving = context, Visit(), False
+        self.form, self.result = Form(), Result(context)
+        self._live = LiveResult(context, self.form, self.result)
+        self.save_button = button("Save", self.save, "primary", "Ctrl+S")
+        self.new_button = button("New patient", self.new_patient, keys="Ctrl+N")
+        self.example_button = button("Fictional example", self.show_example, "quiet")
+        self.status = label(role="small", wrap=True)
+        self.other_patient = Notice(button("Keep values", self._keep_values), button("Clear values", self._drop_values))
+        self.last_values = Notice(button("Last values…", self.offer_last_values, keys="Ctrl+L"))
+        self.paper = PaperButtons(context, self.result, lambda: (self.form.patient_id.text(), self.form.name.text()))
+        self._lay_out()
+
+        self.form.changed.connect(self._refresh)
+        for field in (self.form.patient_id, self.form.name):
+            field.changed.connect(self._refresh)
+            field.line.editingFinished.connect(self._settle_owner)
+        self.form.patient_id.changed.connect(lambda: self.last_values.say(""))
+        self.form.patient_id.line.editingFinished.connect(self._look_up)
+        context.visit_wanted.connect(self._start_visit)
+        context.correction_wanted.connect(self._start_correction)
+        context.settings_changed.connect(self._follow_settings)
+        context.settings_changed.connect(self._refresh)
+        self.form.use_si(context.settings.units == "si")
+        self.setFocusProxy(self.form.patient_id)
+        QTimer.singleShot(WARM_UP_AFTER_MS, self, self._follow_settings)
+
+    def _lay_out(self) -> None:
+        buttons = row(self.save_button, self.new_button, self.status, self.example_button, margins=(16, 10))
+        buttons.setStretch(2, 1)
+        form = frame(column(scrolling(self.form), buttons, gap=0), "card")
+        form.setMinimumWidth(self.form.minimumSizeHint().width() + 14)
+        form.setMaximumWidth(640)
+        self.result.add_on_top(self.other_patient, self.last_values)
+        self._result_bar = row(self.paper, STRETCH, margins=(16, 10))
+        result = frame(column(scrolling(self.result), self._result_bar, gap=0), "card")
+        layout = row(form, result, gap=12, margins=(12, 12))
+        layout.setStretch(0, 2)
+        layout.setStretch(1, 3)
+        self.setLayout(layout)
+
+    def typed(self) -> Typed:
+        return Typed(self.form.patient_id.text(), self.form.name.text(), self.form.values())
+
+    def may_discard(self) -> bool:
+        question = "What is typed in the form has not been saved."
+        return not self._unsaved() or confirm(self, "Discard unsaved typing?", question, "Discard")
+
+    def new_patient(self) -> None:
+        self._begin(Typed())
+
+    def show_example(self) -> None:
+        if self._begin(EXAMPLE):
+            self.status.setText("This patient is fictional.")
+
+    def save(self) -> None:
+        typed = self.typed()
+        if self._saving or self._visit.belongs_to_another(typed):
+            return
+        if self._live.problems:
+            self._live.complain()
+            self._cannot_save("mend the marked value", self.form.fields[next(iter(self._live.problems))])
+        elif not typed.patient_id:
+            self._cannot_save("type a patient ID", self.form.patient_id)
+        elif not typed.values:
+            self._cannot_save("type at least one value", self.form.fields["age"])
+        elif not (self._visit.record and typed == self._visit.safe):
+            self._saving = True
+            self.status.setText("Saving…")
+            store = partial(self._store, self._visit, typed)
+            self._context.history.run(partial(likely_duplicates, typed=typed), store, self._not_saved, create=True)
+
+    def offer_last_values(self) -> None:
+        chosen = Offer(self, "Values from earlier visits", self._visit.offered, self.form.values()).chosen()
+        self._visit.taken |= chosen
+        self.form.fill({name: value.typed for name, value in chosen.items()})
+        if chosen:
+            self.last_values.say("")
+
+    def _unsaved(self) -> bool:
+        return self.typed() not in (self._visit.safe, Typed())
+
+    def _begin(self, typed: Typed, record: "Record[Assessment] | None" = None) -> bool:
+        """Replace the whole form, unless the user wants to keep unsaved typing."""
+        self._context.page_wanted.emit("Assess")
+        if not self.may_discard():
+            return False
+        self._live.clear()
+        self._visit = Visit(typed, (typed.patient_id, typed.name), record)
+        self.last_values.say("")
+        with QSignalBlocker(self.form.patient_id), QSignalBlocker(self.form.name):
+            self.form.patient_id.set_text(typed.patient_id)
+            self.form.name.set_text(typed.name)
+        self.form.set_values(typed.values)
+        self.setFocus()
+        return True
+
+    def _start_visit(self, chart: "Chart") -> None:
+        if self._begin(Typed(chart.patient.id, chart.patient.name)):
+            self._offer(chart)
+            if self._visit.offered:
+                self.offer_last_values()
+
+    def _start_correction(self, patient: "Patient", record: "Record[Assessment]") -> None:
+        values = {name: entry.typed for name, entry in record.content.inputs.items() if not entry.derived_from}
+        if self._begin(Typed(patient.id, patient.name, values), record):
+            self.status.setText(f"Correcting the visit of {record.content.date}.")
+
+    def _refresh(self) -> None:
+        typed, visit = self.typed(), self._visit
+        if not typed.values and visit.owner != (typed.patient_id, typed.name):
+            self._visit = visit = Visit(offered=visit.offered)
+        moved = visit.belongs_to_another(typed)
+        owner = " ".join(filter(None, visit.owner))
+        self.other_patient.say(f"These values were typed for {owner}. Are they this patient’s?" if moved else "")
+        if moved:
+            self._live.clear()
+        else:
+            self._live.update(visit.day)
+        self.save_button.setEnabled(not moved)
+        self.save_button.setText("Save correction" if visit.record and self._unsaved() else "Save")
+        self.save_button.setShortcut("Ctrl+S")
+        self.status.setText("")
+        self.unsaved_changed.emit(self._unsaved())
+
+    def _settle_owner(self) -> None:
+        if not self._visit.belongs_to_another(typed := self.typed()):
+            self._visit.owner = (typed.patient_id, typed.name)
+
+    def _keep_values(self) -> None:
+        typed = self.typed()
+        same_id = typed.patient_id == self._visit.owner[0]
+        kept = self._visit if same_id else Visit(offered=self._visit.offered, taken=self._visit.taken)
+        self._visit = replace(kept, owner=(typed.patient_id, typed.name))
+        self._refresh()
+        self._look_up()
+
+    def _drop_values(self) -> None:
+        patient_id, name = self._visit.owner
+        if self.form.patient_id.text() != patient_id and self.form.name.text() == name:
+            self.form.name.set_text("")
+        self.form.set_values({})
+        self._settle_owner()
+        self._look_up()
+        self.form.name.setFocus()
+
+    def _look_up(self) -> None:
+        """Only if the history opens without a question: an assessment needs no set-up."""
+
+        def chart(history: "History") -> "Chart | None":
+            return history.chart(patient_id) if history.patients.find(patient_id) else None
+
+        def found(chart: "Chart | None") -> None:
+            if chart and self.form.patient_id.text() == patient_id and not self._visit.belongs_to_another(self.typed()):
+                self._offer(chart)
+
+        if (patient_id := self.form.patient_id.text()) and not self._visit.record:
+            self._context.history.peek(chart, found)
+
+    def _offer(self, chart: "Chart") -> None:
+        from retinatriage.records.last_values import last_values
+
+        self._visit.offered = last_values(chart)
+        if not self.form.name.text():
+            self.form.name.set_text(chart.patient.name)
+            self._settle_owner()
+        if offered := self._visit.offered:
+            known = " Retinopathy is on record." * (
+                "known_retinopathy" in offered and offered["known_retinopathy"].typed == "yes"
+            )
+            newest = max(value.date for value in offered.values())
+            self.last_values.say(f"{chart.patient.name or chart.patient.id} has values up to {newest}.{known}")
+
+    def _cannot_save(self, mend: str, field: QWidget) -> None:
+        self.status.setText(f"Not saved: {mend}.")
+        field.setFocus()
+
+    def _store(self, visit: Visit, typed: Typed, others: list["Patient"]) -> None:
+        listed = "\n".join(f"{other.id}  {other.name}  {other.birth_date or ''}" for other in others[:5])
+        question = f"{typed.patient_id} is a new ID, but this may be someone already in the history:\n\n{listed}"
+        if others and not confirm(self, "The same person?", question, "Save as a new patient"):
+            self._not_saved()
+            return
+        job = partial(visit.save, typed=typed, settings=self._context.settings)
+        self._context.history.run(job, partial(self._saved, visit, typed), self._not_saved)
+
+    def _saved(self, visit: Visit, typed: Typed, record: "Record[Assessment]") -> None:
+        self._saving = False
+        visit.safe, visit.owner, visit.record = typed, (typed.patient_id, typed.name), record
+        self.last_values.say("")
+        self._refresh()
+        self.status.setText(f"Saved for {typed.patient_id}.")
+        self._context.history.changed.emit()
+
+    def _not_saved(self) -> None:
+        self._saving = False
+        self.status.setText("Not saved.")
+
+    def _follow_settings(self) -> None:
+        """Give the form a field for each input of the clinic's model, and get the engine ready for the first key."""
+        settings = self._context.settings
+        self.form.use_si(settings.units == "si")
+
+        def inputs() -> tuple[str, ...]:
+            from retinatriage.models.library import load_model
+
+            return load_model(settings.model).inputs
+
+        self._context.engine.run(inputs, self.form.include)
+        self._context.engine.run(lambda: import_module("retinatriage.models.waterfall"))

@@ -1,0 +1,43 @@
+"""Messages and questions, in plain text."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+
+def tell(parent: QWidget | None, title: str, text: str) -> None:
+    _box(parent, title, text, QMessageBox.StandardButton.Ok).exec()
+
+
+def confirm(parent: QWidget | None, title: str, text: str, yes: str) -> bool:
+    """Enter and Escape both cancel, since `yes` is the step that loses something."""
+    box = _box(parent, title, text, QMessageBox.StandardButton.Cancel)
+    accept = box.addButton(yes, QMessageBox.ButtonRole.DestructiveRole)
+    box.exec()
+    return box.clickedButton() is accept
+
+
+def file_to_open(parent: QWidget, title: str, kinds: str) -> Path | None:
+    """`kinds` is a Qt name filter, such as "Model packs (*.rtpack)"."""
+    chosen, _ = QFileDialog.getOpenFileName(parent, title, "", kinds)
+    return Path(chosen) if chosen else None
+
+
+def file_to_write(parent: QWidget, title: str, name: str) -> Path | None:
+    """`name` is the one proposed, and its ending is the default."""
+    ending = Path(name).suffix[1:]
+    dialog = QFileDialog(parent, title, name, f"{ending.upper()} files (*.{ending})")
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(ending)
+    dialog.finished.connect(dialog.deleteLater)
+    return Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+
+
+def _box(parent: QWidget | None, title: str, text: str, default: QMessageBox.StandardButton) -> QMessageBox:
+    box = QMessageBox(QMessageBox.Icon.NoIcon, title, "", default, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(text)
+    box.setDefaultButton(default)
+    box.finished.connect(box.deleteLater)
+    return box

@@ -1,0 +1,20 @@
+"""A line of text with buttons, which asks without blocking the form."""
+
+from PySide6.QtWidgets import QFrame, QPushButton
+
+from retinatriage_gui.widgets.parts import label, row, set_role
+
+
+class Notice(QFrame):
+    def __init__(self, *buttons: QPushButton) -> None:
+        super().__init__()
+        self.text = label(wrap=True)
+        layout = row(self.text, *buttons, margins=(10, 6))
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        set_role(self, "note")
+        self.hide()
+
+    def say(self, text: str) -> None:
+        self.text.setText(text)
+        self.setVisible(bool(text))

@@ -1,0 +1,105 @@
+"""A page as it will print, with buttons to print it or to save it as a PDF."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QRect, Qt, Signal
+from PySide6.QtGui import QImage, QPainter, QPixmap
+from PySide6.QtPrintSupport import QPrintDialog, QPrinter
+from PySide6.QtWidgets import QDialog, QWidget
+
+from retinatriage.care.paper.translations import languages
+from retinatriage.care.result import Assessment
+from retinatriage.files import write_whole
+from retinatriage_gui.context import Context
+from retinatriage_gui.widgets.dialogs import file_to_write
+from retinatriage_gui.widgets.fields import Select
+from retinatriage_gui.widgets.parts import STRETCH, button, column, label, row, scrolling
+from retinatriage_gui.widgets.plot import SCREEN_DPI, as_image
+from retinatriage_gui.worker import Latest
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+PRINT_DPI = 300
+
+
+class Preview(QDialog):
+    sent = Signal()
+    """The page has left the app, on paper or in a file."""
+
+    def __init__(
+        self, parent: QWidget, context: Context, kind: str, assessment: Assessment, patient_id: str, name: str
+    ) -> None:
+        """`kind` is `report` or `handout`."""
+        super().__init__(parent)
+        self.setWindowTitle(f"Print preview: {kind}")
+        self._kind, self._assessment, self._patient = kind, assessment, (patient_id, name)
+        self._engine, self._latest = context.engine, Latest(context.engine)
+        self.sheet = label("Drawing the page…", "muted")
+        self.sheet.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.sheet.setAccessibleName(f"The {kind} as it will print")
+        self.language = Select()
+        self.language.setAccessibleName("Language")
+        for code, language in languages().items():
+            self.language.addItem(language, code)
+        self.language.currentIndexChanged.connect(self._draw)
+        send = button("Print…", self._ask_printer, "primary")
+        send.setDefault(True)
+        buttons = row(self.language, STRETCH, button("Close", self.reject), button("Save PDF…", self._save), send)
+        self.setLayout(column(scrolling(self.sheet), buttons, margins=(12, 12)))
+        self.language.setVisible(kind == "handout")
+
+        self.resize(840, parent.window().height() - 40)
+        self.finished.connect(self._latest.cancel)
+        self.finished.connect(self.deleteLater)
+        self._draw()
+
+    def print_on(self, printer: QPrinter) -> None:
+        def paint(image: QImage) -> None:
+            printer.setFullPage(True)
+            with QPainter(printer) as painter:
+                paper = painter.viewport()
+                size = image.size().scaled(paper.size(), Qt.AspectRatioMode.KeepAspectRatio)
+                painter.drawImage(QRect((paper.width() - size.width()) // 2, 0, size.width(), size.height()), image)
+            self.sent.emit()
+
+        language = self.language.currentData()
+        self._latest.run(lambda: self._image(language, PRINT_DPI), paint)
+
+    def _figure(self, language: str) -> "Figure":
+        from retinatriage.care.paper.handout import handout
+        from retinatriage.care.paper.report import report
+
+        if self._kind == "handout":
+            return handout(self._assessment, language, *self._patient)
+        return report(self._assessment, *self._patient)
+
+    def _image(self, language: str, dpi: float) -> QImage:
+        figure = self._figure(language)
+        figure.set_dpi(dpi)
+        return as_image(figure)
+
+    def _draw(self) -> None:
+        def show(image: QImage) -> None:
+            image.setDevicePixelRatio(ratio)
+            self.sheet.setPixmap(QPixmap.fromImage(image))
+
+        language, ratio = self.language.currentData(), self.devicePixelRatio()
+        self._latest.run(lambda: self._image(language, SCREEN_DPI * ratio), show)
+
+    def _ask_printer(self) -> None:
+        printer = QPrinter(QPrinter.PrinterMode.HighResolution)
+        if QPrintDialog(printer, self).exec():
+            self.print_on(printer)
+
+    def _save(self) -> None:
+        def write() -> None:
+            from retinatriage.care.paper.page import pdf
+
+            assert path
+            write_whole(path, pdf(self._figure(language)))
+
+        language = self.language.currentData()
+        if path := file_to_write(self, "Save as PDF", f"{self._kind}-{self._assessment.date}.pdf"):
+            self.sent.emit()
+            self._engine.run(write)

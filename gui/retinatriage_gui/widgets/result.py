@@ -1,0 +1,136 @@
+"""An assessment on screen: the action, the risks, their reasons and the waterfall."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from retinatriage.care import wording
+from retinatriage.care.result import Action, Assessment
+from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.models.estimate import Estimate
+from retinatriage.models.palette import Palette
+from retinatriage_gui.context import Context
+from retinatriage_gui.widgets.action import ActionBanner
+from retinatriage_gui.widgets.parts import column, frame, label, row, say, set_role
+from retinatriage_gui.widgets.plot import Plot
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+EMPTY = (
+    "The action, the risk and its reasons appear here as you type.\n\n"
+    "A risk needs the diabetes duration or HbA1c. Leave blank what you do not know."
+)
+
+
+class RiskTile(QPushButton):
+    """One outcome's risk. Pressing it shows that outcome's waterfall."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.outcome, self.risk, self.range = label(role="heading"), label(role="figure"), label(role="small")
+        self._lines = column(self.outcome, self.risk, self.range, gap=0, margins=(12, 7))
+        self.setLayout(self._lines)
+        self.setCheckable(True)
+        self.setAutoExclusive(True)
+        set_role(self, "tile")
+
+    def sizeHint(self) -> QSize:
+        return self._lines.sizeHint()
+
+    def minimumSizeHint(self) -> QSize:
+        return self._lines.minimumSize()
+
+    def show_estimate(self, estimate: Estimate) -> None:
+        self.outcome.setText(estimate.label)
+        self.risk.setText(wording.in_100(estimate.risk))
+        self.range.setText(f"people like this; {wording.likely_range(estimate)}")
+        self.setAccessibleName(f"{estimate.label}: {self.risk.text()} {self.range.text()}")
+
+
+class Result(QWidget):
+    changed = Signal()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.assessment: Assessment | None = None
+        self.action = ActionBanner()
+        self.problems, self.warnings = label(role="error", wrap=True), label(role="warning", wrap=True)
+        self.tiles: dict[str, RiskTile] = {}
+        self._tile_row = row(gap=10)
+        self.heading, self.reasons = label(role="heading", wrap=True), label(wrap=True)
+        self.waterfall = Plot(context, least_height=190)
+        self.missing, self._foot = label(wrap=True), label(role="small", wrap=True)
+        self.score = frame(
+            column(self._tile_row, column(self.heading, self.reasons, gap=2), self.waterfall, self.missing, self._foot)
+        )
+        self.empty = label(EMPTY, "muted", wrap=True)
+        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._layout = column(self.action, self.problems, self.warnings, margins=(16, 12))
+        self._layout.addWidget(self.score, 1)
+        self._layout.addWidget(self.empty, 1)
+        self._layout.addStretch(0)
+        self.setLayout(self._layout)
+        self.clear()
+
+    def add_on_top(self, *widgets: QWidget) -> None:
+        for place, widget in enumerate(widgets):
+            self._layout.insertWidget(place, widget)
+
+    def clear(self, action: Action | None = None) -> None:
+        """Take away all that depends on a score."""
+        self.assessment = None
+        self.action.show_action(action)
+        say(self.problems, "")
+        say(self.warnings, "")
+        self.score.hide()
+        self.waterfall.clear()
+        self.empty.setVisible(action is None)
+        self.changed.emit()
+
+    def show_problems(self, problems: Mapping[str, str]) -> None:
+        say(self.problems, "\n".join(f"{CATALOGUE[name].label}: {message}" for name, message in problems.items()))
+
+    def show_assessment(self, assessment: Assessment) -> None:
+        if not assessment.outcomes:
+            self.clear()
+        self.assessment = assessment
+        self.action.show_action(assessment.action)
+        say(self.problems, "")
+        say(self.warnings, "\n".join(assessment.warnings))
+        if assessment.outcomes:
+            self._show_tiles(assessment.outcomes)
+            say(self.missing, wording.what_is_missing(assessment))
+            model = f"Model {assessment.model.id} {assessment.model.version}."
+            self._foot.setText(f"{wording.NEVER_INSTEAD_OF_AN_EXAM} {wording.ASSOCIATIONS} {model}")
+            self.score.show()
+            self._explain()
+        self.empty.hide()
+        self.changed.emit()
+
+    def _show_tiles(self, outcomes: Mapping[str, Estimate]) -> None:
+        for name, estimate in outcomes.items():
+            if name not in self.tiles:
+                self._tile_row.addWidget(tile := self.tiles.setdefault(name, RiskTile()), 1)
+                tile.clicked.connect(self._explain)
+            self.tiles[name].show_estimate(estimate)
+        for name, tile in self.tiles.items():
+            tile.setVisible(name in outcomes)
+        if not any(self.tiles[name].isChecked() for name in outcomes):
+            self.tiles[next(iter(outcomes))].setChecked(True)
+
+    def _explain(self) -> None:
+        if assessment := self.assessment:
+            name = next(name for name in assessment.outcomes if self.tiles[name].isChecked())
+            self.heading.setText(f"Why: {assessment.outcomes[name].label.lower()}, in percentage points")
+            self.reasons.setText("\n".join(wording.main_reasons(assessment, name)))
+            self.waterfall.show_figure(partial(_draw, assessment, name), f"Waterfall. {self.reasons.text()}")
+
+
+def _draw(assessment: Assessment, outcome: str, figure: "Figure", palette: Palette) -> None:
+    from retinatriage.models.waterfall import draw_waterfall
+
+    draw_waterfall(figure, assessment.outcomes[outcome], assessment.inputs, palette=palette)

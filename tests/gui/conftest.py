@@ -1,0 +1,80 @@
+"""A real window, and a user who types into it."""
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from retinatriage_gui.app import application
+from retinatriage_gui.window import Window
+
+
+class User:
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window = qtbot, window
+
+    def settle(self):
+        """Wait until no job is running or waiting."""
+        context = self.window.context
+        for _ in range(2):
+            self.qtbot.waitUntil(lambda: not context.engine.pending + context.history.worker.pending, timeout=60_000)
+            QApplication.processEvents()
+
+    def type(self, text):
+        """Keystrokes to whichever widget has the focus; a tab character moves on."""
+        for character in text:
+            key = {"\t": Qt.Key.Key_Tab, "\n": Qt.Key.Key_Return, "\b": Qt.Key.Key_Backspace}.get(character, character)
+            self.qtbot.keyClick(QApplication.focusWidget(), key)
+        self.settle()
+
+    def press(self, keys):
+        self.qtbot.keySequence(QApplication.focusWidget(), keys)
+        self.settle()
+
+    def click(self, button):
+        self.qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+        self.settle()
+
+    def fill(self, **values):
+        """Type over fields of the assessment form, named as inputs are, or `patient_id` and `name`."""
+        form = self.window.assess.form
+        for name, text in values.items():
+            (form.fields.get(name) or getattr(form, name)).setFocus()
+            self.press("Ctrl+A")
+            self.type(f"\b{text}\t")
+
+
+@pytest.fixture
+def window(qapp, qtbot):
+    application()
+    made = Window()
+    made.resize(1366, 700)
+    with qtbot.waitActive(made):
+        made.show()
+        made.activateWindow()
+    yield made
+    made.context.close()
+    made.hide()
+    made.deleteLater()
+    qtbot.wait(1)
+
+
+@pytest.fixture
+def user(qtbot, window):
+    return User(qtbot, window)
+
+
+@pytest.fixture(autouse=True)
+def messages(monkeypatch):
+    """The text of each message box. One is cancelled unless its button's text is in `messages.answers`."""
+
+    class Messages(list):
+        answers = ()
+
+    def answer(box):
+        seen.append(box.text())
+        chosen = [button for button in box.buttons() if button.text() in seen.answers]
+        (chosen[0] if chosen else box.defaultButton()).click()
+
+    seen = Messages()
+    monkeypatch.setattr(QMessageBox, "exec", answer)
+    return seen
