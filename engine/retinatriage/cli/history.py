@@ -32,7 +32,8 @@ def history(patient_id: str, as_json: bool) -> None:
             return
         chart = opened.chart(patient_id)
     patient = chart.patient
-    click.echo(", ".join(filter(None, (patient.id, patient.name, patient.birth_date and f"born {patient.birth_date}"))))
+    born = f"born {patient.birth_date}" if patient.birth_date else ""
+    click.echo(", ".join(filter(None, (patient.id, patient.name, born))))
     for record in chart.timeline:
         click.echo(f"\n{record.content.date}  {describe(record.content)}{' (corrected)' if record.corrects else ''}")
         if isinstance(record.content, Assessment):

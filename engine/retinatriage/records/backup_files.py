@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -39,13 +39,15 @@ def write_backup(database: Path, key: Key, folder: Path, kind: str) -> Backup:
 
 def key_file_of(copy: Path) -> KeyFile:
     """`copy` is a backup, or the database of a data folder."""
-    if copy.name == DATABASE:
-        return KeyFile.beside(copy)
+    return KeyFile.beside(copy) if copy.name == DATABASE else attached_key_file(copy) or KeyFile.bare(copy)
+
+
+def attached_key_file(backup: Path) -> KeyFile | None:
     try:
-        with ZipFile(copy) as tail, tail.open(KEY_FILE) as member:
+        with ZipFile(backup) as tail, tail.open(KEY_FILE) as member:
             return msgspec.json.decode(member.read(10_000), type=KeyFile)
     except (BadZipFile, KeyError, ValueError, msgspec.DecodeError):
-        return KeyFile.bare(copy)
+        return None
 
 
 def open_copy(copy: Path, key: Key) -> Database:
@@ -59,7 +61,7 @@ def backups_in(folder: Path, key: Key | None = None) -> list[Backup]:
         (path, _NAME.fullmatch(path.stem))
         for path in folder.glob(f"history-{key.fingerprint[:8] if key else ''}*{SUFFIX}")
     )
-    found = [Backup(path, datetime.strptime(m[1], STAMP).replace(tzinfo=UTC), m[2]) for path, m in named if m]
+    found = [Backup(path, datetime.fromisoformat(m[1]), m[2]) for path, m in named if m]
     return sorted(found, key=lambda backup: backup.time, reverse=True)
 
 

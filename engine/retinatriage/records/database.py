@@ -14,11 +14,11 @@ PATIENCE_SECONDS = 60
 
 _READ_ONLY = "It or its folder is read-only or out of reach. Check the drive and this login's permissions."
 _CAUSES = {
-    "SQLITE_FULL": "The disk is full. Free some space, and try again.",
-    "SQLITE_IOERR": "The disk is full or failing. Check it, and try again.",
-    "SQLITE_READONLY": _READ_ONLY,
-    "SQLITE_CANTOPEN": _READ_ONLY,
-    "SQLITE_PERM": _READ_ONLY,
+    "database or disk is full": "The disk is full. Free some space, and try again.",
+    "disk I/O error": "The disk is full or failing. Check it, and try again.",
+    "attempt to write a readonly database": _READ_ONLY,
+    "unable to open database file": _READ_ONLY,
+    "access permission denied": _READ_ONLY,
 }
 
 
@@ -34,14 +34,14 @@ def explained(path: Path, source: Path | None = None) -> Iterator[None]:
     except OSError as error:
         raise RefusedError(f"Cannot use {path}: {error.strerror}.") from error
     except sqlcipher.DatabaseError as error:
-        code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+        said = str(error)  # The driver gives no error code from a copy, so SQLite's fixed wording has to serve.
         # SQLCipher reports a page that fails its checksum as a bare logic error.
-        if code in ("SQLITE_CORRUPT", "SQLITE_NOTADB") or str(error) == "SQL logic error":
+        if "malformed" in said or said in ("file is not a database", "SQL logic error"):
             raise damaged(source or path) from error
-        if code in ("SQLITE_BUSY", "SQLITE_PROTOCOL"):
+        if said in ("database is locked", "locking protocol"):
             raise BusyError(f"Another window or command is using {path}. Close it, and try again.") from error
-        if code in _CAUSES:
-            raise RefusedError(f"Cannot use {path}. {_CAUSES[code]} Earlier saves are safe.") from error
+        if said in _CAUSES:
+            raise RefusedError(f"Cannot use {path}. {_CAUSES[said]} Earlier saves are safe.") from error
         raise
 
 
@@ -72,7 +72,7 @@ def copy_database(source: Database, draft: Path, key: Key) -> None:
         source.conn.backup(copy.conn)
     with connect(draft, key, frozen=True) as copy:
         if copy.execute("PRAGMA quick_check(1)").fetchall() != [("ok",)]:
-            raise sqlcipher.DatabaseError("SQL logic error")
+            raise sqlcipher.DatabaseError("malformed")
 
 
 class Store:

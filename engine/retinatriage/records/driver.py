@@ -3,7 +3,7 @@
 import sys
 from threading import get_ident
 
-from sqlcipher3 import dbapi2 as sqlcipher
+from sqlcipher3 import dbapi2 as sqlcipher  # type: ignore[import-untyped, unused-ignore]
 
 __all__ = ["Database", "Migrations", "sqlcipher"]
 

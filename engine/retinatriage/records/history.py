@@ -65,10 +65,7 @@ class History:
             patient, earlier = timeline.retire(db, number, reason)
             if type(earlier.content) is not type(corrected):
                 raise RefusedError("An assessment and an eye exam cannot correct each other.")
-            carried = {}
-            if isinstance(corrected, Assessment):
-                before, after = earlier.content.inputs, corrected.inputs
-                carried = {name: day for name, day in earlier.carried.items() if before[name] == after.get(name)}
+            carried = timeline.still_carried(earlier, corrected)
             record = timeline.append(db, patient, corrected, carried, corrects=number)
             audit.note(db, "corrected", patient, f"record {number} by record {record.number}")
             return record

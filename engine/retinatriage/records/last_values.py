@@ -32,6 +32,11 @@ def last_values(chart: Chart, today: date | None = None) -> dict[str, LastValue]
     for name, source in _FOLLOWS_FROM.items():
         if source in values:
             values.pop(name, None)
+    if "age" in values and "diabetes_years" in values:
+        # Age counts whole years, so after diabetes since infancy it can lag the duration, which shows a birthday.
+        age, years = (int(float(values[name][0].split()[0])) for name in _FOLLOWS_FROM)
+        if years == age + 1:
+            values["age"] = f"{years} years", values["age"][1]
     values |= _last_exam(chart)
     _add_findings(values, chart)
     return {
@@ -47,8 +52,8 @@ def _typed(chart: Chart, today: date) -> _Dated:
             if entry.derived_from or name in _LAST_EXAM:
                 continue
             typed = entry.typed
-            if name in _FOLLOWS_FROM and (years := (today - record.content.date).days / DAYS_A_YEAR) > 0:
-                moved_on = float(entry.value) + years
+            if name in _FOLLOWS_FROM:
+                moved_on = float(entry.value) + max(0, (today - record.content.date).days) / DAYS_A_YEAR
                 typed = f"{int(moved_on) if name == 'age' else round(moved_on, 1):g} {entry.unit}"
             candidates.append((record.carried.get(name, record.content.date), name not in record.carried, name, typed))
     return {name: (typed, day) for day, _, name, typed in sorted(candidates, key=lambda found: found[:2])}
@@ -76,9 +81,15 @@ def _add_findings(values: _Dated, chart: Chart) -> None:
     """Retinopathy, once seen, stays known. Oedema stays known until a later exam finds that eye free of it."""
     exams = [record.content for record in chart.exams]
     seen = [exam.date for exam in exams if {exam.right.grade, exam.left.grade} & set(GRADES_WITH_RETINOPATHY)]
-    grade, graded_on = values.get("last_exam_grade", ("", date.min))
-    if seen or grade in GRADES_WITH_RETINOPATHY:
-        values["known_retinopathy"] = "yes", seen[-1] if seen else graded_on
+    seen += (
+        record.content.date
+        for record in chart.assessments
+        if (grade := record.content.inputs.get("last_exam_grade"))
+        and grade.typed in GRADES_WITH_RETINOPATHY
+        and "last_exam_grade" not in record.carried
+    )
+    if seen:
+        values["known_retinopathy"] = "yes", max(seen)
 
     latest = {
         side: (eye.oedema, exam.date)

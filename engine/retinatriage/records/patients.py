@@ -35,7 +35,10 @@ class Patients:
             if not text.strip():
                 return _where(db, "merged_into IS NULL ORDER BY last_event DESC LIMIT ?", limit)
             numbers = [*_with_id_like(db, text[:LONGEST_ID]), *search.matches(db, text, limit)]
-            return [identity(db, number) for number in list(dict.fromkeys(numbers))[:limit]]
+            listed = (
+                "SELECT patients.id, name, birth_date FROM json_each(?) JOIN patients ON number = value ORDER BY key"
+            )
+            return [_patient(*row) for row in db.execute(listed, [str(list(dict.fromkeys(numbers))[:limit])])]
 
     def add(self, patient: Patient) -> Patient:
         """Create the patient, or fill in the blanks of the one who has this ID."""

@@ -7,9 +7,9 @@ from pathlib import Path
 from retinatriage.paths import file_mode, home, make_home
 from retinatriage.records import credentials, locks
 from retinatriage.records.audit import note
-from retinatriage.records.backup_files import key_file_of, open_copy
+from retinatriage.records.backup_files import attached_key_file, key_file_of, open_copy
 from retinatriage.records.database import connect, copy_database, explained
-from retinatriage.records.errors import DamagedError, WrongKeyError
+from retinatriage.records.errors import DamagedError, NeedsKeyError, WrongKeyError
 from retinatriage.records.folder import DATABASE, JOURNALS, KEY_FILE, REPLACED, STAMP, drafting, now, subfolder
 from retinatriage.records.keys import Key, KeyFile
 from retinatriage.records.location import refuse_unsafe
@@ -51,15 +51,17 @@ def restore(backup: Path, secret: str | None = None) -> Path | None:
 def _unlock(backup: Path, database: Path, secret: str | None) -> tuple[Key, KeyFile]:
     """Today's passphrase opens a backup of this history and stays in force; the backup's own is the fall-back."""
     own = key_file_of(backup)
-    with backup.open("rb") as file:
-        if file.read(16).hex() != own.fingerprint or backup.stat().st_size < 8192:
-            raise DamagedError(f"{backup} is damaged, or is not a Retina Triage backup. Nothing was changed.")
     current = KeyFile.read(database.parent) or own
     if current.fingerprint == own.fingerprint and current != own:
         with suppress(WrongKeyError):
             kept = replace(current, passphrase=current.passphrase or own.passphrase)
             return credentials.find_key(kept, secret, "this backup"), kept
-    return credentials.find_key(own, secret, "this backup"), own
+    try:
+        return credentials.find_key(own, secret, "this backup"), own
+    except NeedsKeyError:
+        if backup.name == DATABASE or attached_key_file(backup):
+            raise
+        raise DamagedError(f"{backup} is damaged, or is not a Retina Triage backup. Nothing was changed.") from None
 
 
 def _move_aside(database: Path) -> Path | None:

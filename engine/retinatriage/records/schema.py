@@ -32,6 +32,7 @@ def patients_and_records(db: Database) -> None:
             birth_date TEXT,
             folded_id TEXT NOT NULL,
             folded_name TEXT NOT NULL,
+            words TEXT NOT NULL DEFAULT '',
             last_event INTEGER NOT NULL DEFAULT 0,
             merged_into INTEGER REFERENCES patients ON DELETE CASCADE
         ) STRICT;
@@ -40,8 +41,13 @@ def patients_and_records(db: Database) -> None:
         CREATE INDEX patients_by_birth ON patients (birth_date);
         CREATE INDEX patients_by_recency ON patients (merged_into, last_event);
 
-        CREATE VIRTUAL TABLE search USING fts5 (grams, words UNINDEXED, tokenize = ascii, detail = none);
-        INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
+        -- Each row repeats the patient's words, so that a search for several reads only neighbouring rows.
+        CREATE TABLE search (
+            ending TEXT NOT NULL,
+            patient INTEGER NOT NULL,
+            words TEXT NOT NULL,
+            PRIMARY KEY (ending, patient DESC)
+        ) STRICT, WITHOUT ROWID;
 
         CREATE TABLE earlier_identities (
             patient INTEGER NOT NULL REFERENCES patients ON DELETE CASCADE,

@@ -1,43 +1,50 @@
-"""The index of IDs and names. It holds runs of one to three letters, so any part of any script can be found."""
+"""The index of IDs and names. It holds every ending of every word, so any part of any script is one range of it."""
 
 from retinatriage.records.driver import Database
 from retinatriage.records.text import LONGEST_NAME, words
 
-# `words` drops these marks from users' text, along with all that means something in a query.
-_WHOLE, _START, _ANYWHERE = "«{}»", "«{}", "{}"
+# `words` drops both marks from users' text. The end sorts before any letter, which puts whole words first.
+_START, _END = "^", " "
+_RANGE = "FROM search WHERE ending >= ?1 AND ending < ?1 || char(1114111)"
 
 
 def index(db: Database, patient: int) -> None:
     """Bring a patient's entry up to date, with the IDs and names of those merged into them."""
     rows = db.execute("SELECT id || ' ' || name FROM patients WHERE number = ?1 OR merged_into = ?1", [patient])
-    marked = [_WHOLE.format(word) for (text,) in rows for word in words(text)]
-    grams = {gram for word in marked for size in (1, 2, 3) for gram in _grams(word, size)} - {"«", "»"}
+    marked = "".join(_START + word + _END for (text,) in rows for word in words(text))
     unindex(db, patient)
-    db.execute(
-        "INSERT INTO search (rowid, grams, words) VALUES (?, ?, ?)", [patient, " ".join(sorted(grams)), "".join(marked)]
-    )
+    db.conn.executemany("INSERT INTO search VALUES (?, ?, ?)", [(end, patient, marked) for end in _endings(marked)])
+    db.execute("UPDATE patients SET words = ? WHERE number = ?", [marked, patient])
 
 
 def unindex(db: Database, patient: int) -> None:
-    db.execute("DELETE FROM search WHERE rowid = ?", [patient])
+    [(marked,)] = db.execute("SELECT words FROM patients WHERE number = ?", [patient])
+    db.conn.executemany("DELETE FROM search WHERE ending = ? AND patient = ?", [(e, patient) for e in _endings(marked)])
 
 
 def matches(db: Database, text: str, limit: int) -> list[int]:
-    """Patients who have every word: whole words first, then beginnings, then any part; newest first within each."""
+    """Patients who have every word: whole words first, then beginnings, then any part."""
     found: dict[int, None] = {}
     wanted = words(text[:LONGEST_NAME])
-    for form in (_WHOLE, _START, _ANYWHERE):
-        if wanted and len(found) < limit:
-            parts = [form.format(word) for word in wanted]
-            grams = {f'"{gram}"' for part in parts for gram in _grams(part, min(3, len(part)))}
+    for parts in ([_START + word for word in wanted], wanted):
+        if parts and len(found) < limit:
             rows = db.execute(
-                f"SELECT rowid FROM search(?) WHERE {' AND '.join(['instr(words, ?)'] * len(parts))}"
-                " ORDER BY rowid DESC LIMIT ?",
-                [" ".join(grams), *parts, limit],
+                f"SELECT DISTINCT patient {_RANGE}{' AND instr(words, ?)' * len(parts)} LIMIT ?",
+                [_rarest(db, parts), *parts, limit],
             )
             found |= dict.fromkeys(number for (number,) in rows)
     return list(found)[:limit]
 
 
-def _grams(word: str, size: int) -> list[str]:
-    return [word[start : start + size] for start in range(len(word) - size + 1)]
+def _rarest(db: Database, parts: list[str]) -> str:
+    """Counting stops early, so that a common word beside a rare one costs little."""
+    count = f"SELECT count(*) FROM (SELECT 1 {_RANGE} LIMIT ?2)"
+    for cap in (32, 256, 2048) if len(parts) > 1 else ():
+        fewest, part = min((db.execute(count, [part, cap]).fetchone()[0], part) for part in parts)
+        if fewest < cap:
+            return part
+    return max(parts, key=len)
+
+
+def _endings(marked: str) -> set[str]:
+    return {word[start:] + _END for word in marked.split() for start in range(len(word))}

@@ -14,7 +14,7 @@ from retinatriage.inputs.checking import check
 from retinatriage.records.audit import account, change
 from retinatriage.records.driver import Database
 from retinatriage.records.folder import now
-from retinatriage.records.kinds import Change, Chart, Content, Exam, Record
+from retinatriage.records.kinds import Change, Chart, Exam, Record
 from retinatriage.records.patients import earlier_identities, identity
 from retinatriage.records.text import checked_note
 
@@ -23,11 +23,12 @@ _OLDEST_FIRST = "ORDER BY day, coalesce(original, records.number), records.numbe
 
 
 def append(
-    db: Database, patient: int, content: Content, carried: Mapping[str, date], corrects: int | None = None
-) -> Record[Content]:
+    db: Database, patient: int, content: Assessment | Exam, carried: Mapping[str, date], corrects: int | None = None
+) -> Record[Any]:
+    model: list[str | None]
     if isinstance(content, Exam):
         content = _checked_exam(content, identity(db, patient).birth_date)
-        kind, model, carried = "exam", [None, None], {}
+        kind, model = "exam", [None, None]
     else:
         kind, model = "assessment", [content.model.id, content.model.version]
         carried = {name: day for name, day in carried.items() if name in content.inputs}
@@ -51,6 +52,12 @@ def retire(db: Database, number: int, reason: str) -> tuple[int, Record[Any]]:
     if not rows:
         raise RefusedError("That record has been corrected, withdrawn or erased. Open the patient again.")
     return rows[0][0], select(db, "records.number = ?", number)[0]
+
+
+def still_carried(earlier: Record[Any], corrected: Assessment | Exam) -> dict[str, date]:
+    """A correction keeps the dates of the carried inputs that it leaves as they were."""
+    inputs = corrected.inputs if isinstance(corrected, Assessment) else {}
+    return {name: day for name, day in earlier.carried.items() if earlier.content.inputs[name] == inputs.get(name)}
 
 
 def chart(db: Database, patient: int) -> Chart:

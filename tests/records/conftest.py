@@ -1,0 +1,44 @@
+import keyring
+import pytest
+from keyring.backends import fail
+
+from retinatriage.records import credentials
+from retinatriage.records.opening import new_recovery_key, set_up
+from tests.records.samples import PASSPHRASE
+
+
+class MemoryStore(fail.Keyring):
+    def __init__(self):
+        self.held = {}
+
+    def get_password(self, service, username):
+        return self.held.get(service)
+
+    def set_password(self, service, username, password):
+        self.held[service] = password
+
+    def delete_password(self, service, username):
+        del self.held[service]
+
+
+@pytest.fixture
+def store(monkeypatch):
+    """What a credential store holds. It passes for a secure one."""
+    backend = MemoryStore()
+    monkeypatch.setattr(keyring, "get_keyring", lambda: backend)
+    monkeypatch.setattr(credentials, "SECURE_BACKENDS", {MemoryStore.__module__})
+    return backend.held
+
+
+@pytest.fixture
+def history(store):
+    with set_up(new_recovery_key()) as opened:
+        yield opened
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    """A history under a passphrase, which commands find in the environment."""
+    monkeypatch.setenv("RETINATRIAGE_PASSPHRASE", PASSPHRASE)
+    with set_up(passphrase=PASSPHRASE) as opened:
+        yield opened

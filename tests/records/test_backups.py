@@ -1,0 +1,167 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from retinatriage.errors import RefusedError
+from retinatriage.records import backup_files, backups
+from retinatriage.records.backups import list_backups
+from retinatriage.records.errors import DamagedError, NeedsKeyError, NewerVersionError, WrongKeyError
+from retinatriage.records.kinds import Backup
+from retinatriage.records.opening import new_recovery_key, open_history, set_up
+from retinatriage.records.restoring import restore
+from tests.records.samples import PASSPHRASE, visit
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    times = [datetime(2025, 1, 1, tzinfo=UTC)]
+    for module in (backups, backup_files):
+        monkeypatch.setattr(module, "now", lambda: times[-1])
+    return lambda **passed: times.append(times[-1] + timedelta(**passed))
+
+
+def everyone(secret=None):
+    with open_history(secret) as history:
+        return {patient.id for patient in history.patients.search()}
+
+
+def test_changes_are_backed_up_hourly_and_on_closing(history, clock):
+    counts = []
+    for minutes, saves, closing in (
+        (0, True, False),
+        (5, True, False),
+        (60, False, False),
+        (90, False, True),
+        (1, True, True),
+    ):
+        clock(minutes=minutes)
+        history.save("A", visit()) if saves else history.chart("A")
+        history.backups.keep_up(closing=closing)
+        counts.append(len(list_backups()))
+    assert counts == [1, 1, 2, 2, 3]
+
+
+def test_backups_are_thinned_by_day_week_and_month():
+    end = datetime(2025, 12, 31, 18, tzinfo=UTC)
+    made = [Backup(Path(str(n)), end - timedelta(hours=6 * n), "automatic") for n in range(3000)]
+    by_hand = Backup(Path("by hand"), end - timedelta(days=5000), "manual")
+    kept = sorted({*made, by_hand} - set(backup_files.surplus([*made, by_hand])), key=lambda backup: backup.time)
+    assert kept[0] == by_hand
+    assert [backup.time.month for backup in kept[1:12]] == list(range(1, 12))
+    assert [backup.time.day for backup in kept[12:]] == [14, 21, 25, 26, 27, 28, 29, 30, 31, 31, 31]
+
+
+def test_the_second_folder_is_thinned_too_but_not_of_other_histories(history, clock, tmp_path):
+    second = Path(history.backups.set_second_folder(tmp_path).second_folder)
+    (theirs := second / "history-00000000-2020-01-01T000000.000000Z-automatic.rtbackup").touch()
+    for _ in range(5):
+        clock(hours=1)
+        history.save("A", visit())
+        history.backups.keep_up()
+    assert theirs.exists()
+    assert len(list_backups()) == 3 + 3 + 1
+
+
+def test_an_absent_drive_is_reported_and_caught_up(history, clock, tmp_path):
+    (drive := tmp_path / "usb").mkdir()
+    first = history.backups.set_second_folder(drive).second_written
+    drive.rename(tmp_path / "unplugged")
+    clock(hours=2)
+    history.save("A", visit())
+    status = history.backups.keep_up()
+    assert "Is the drive connected?" in status.problem
+    assert status.written > status.second_written == first
+    assert not drive.exists()
+    (tmp_path / "unplugged").rename(drive)
+    status = history.backups.keep_up()
+    assert (status.problem, status.second_written) == (None, status.written)
+
+
+def test_a_backup_can_run_on_another_thread_while_saves_go_on(history):
+    with ThreadPoolExecutor() as pool:
+        made = pool.submit(history.backups.make)
+        for _ in range(20):
+            history.save("A", visit())
+    assert made.result().path.exists()
+
+
+def test_a_damaged_history_never_becomes_a_backup(history, home):
+    history.save("A", visit())
+    history.close()
+    whole = bytearray((home / "history.db").read_bytes())
+    whole[-2000] ^= 1
+    (home / "history.db").write_bytes(whole)
+    assert "damaged" in history.backups.keep_up().problem
+    assert list_backups() == []
+
+
+@pytest.mark.parametrize("by", ["passphrase", "recovery key"])
+def test_one_file_restores_on_another_pc(scripted, by, tmp_path, monkeypatch):
+    scripted.save("A", visit())
+    carried = scripted.backups.make(tmp_path).path.rename(tmp_path / "renamed copy")
+    secret = PASSPHRASE if by == "passphrase" else scripted.access.recovery_key
+    monkeypatch.setenv("RETINATRIAGE_HOME", str(tmp_path / "other pc"))
+    with pytest.raises(NeedsKeyError):
+        restore(carried)
+    with pytest.raises(WrongKeyError):
+        restore(carried, "another passphrase")
+    assert restore(carried, secret) is None
+    assert everyone(secret) == {"A"}
+
+
+def test_a_restore_over_another_history_can_be_undone(history, store, tmp_path, monkeypatch):
+    history.save("THEIRS", visit())
+    backup = history.backups.make()
+    store.clear()
+    monkeypatch.setenv("RETINATRIAGE_HOME", str(tmp_path / "other pc"))
+    with set_up(new_recovery_key()) as other:
+        other.save("OURS", visit())
+    replaced = restore(backup.path, history.access.recovery_key)
+    assert everyone() == {"THEIRS"}
+    restore(replaced)
+    assert everyone() == {"OURS"}
+
+
+def test_todays_passphrase_restores_an_earlier_backup_and_stays(history):
+    backup = history.backups.make()
+    history.access.set_passphrase(PASSPHRASE)
+    history.save("A", visit())
+    history.close()
+    restore(backup.path, PASSPHRASE)
+    assert everyone(PASSPHRASE) == set()
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda whole: whole[:20_000] + bytes(8) + whole[20_008:],
+        lambda whole: whole[:40_000],
+        lambda whole: b"id,name\n" * 5000,
+        lambda whole: b"",
+    ],
+    ids=["a page", "cut short", "another kind of file", "empty"],
+)
+def test_a_bad_backup_changes_nothing(history, spoil, home):
+    backup = history.backups.make().path
+    history.save("A", visit())
+    history.close()
+    backup.write_bytes(spoil(backup.read_bytes()))
+    with pytest.raises(DamagedError, match="Nothing was changed"):
+        restore(backup)
+    assert everyone() == {"A"}
+    assert not (home / "replaced").exists()
+
+
+def test_a_newer_releases_backup_is_refused(history):
+    history._store.db["_sqlite_migrations"].insert({"migration_set": "history", "name": "from_the_future"})
+    backup = history.backups.make()
+    history.close()
+    with pytest.raises(NewerVersionError):
+        restore(backup.path)
+
+
+def test_the_second_folder_cannot_be_the_data_folder(history, home):
+    with pytest.raises(RefusedError, match="inside the data folder"):
+        history.backups.set_second_folder(home)

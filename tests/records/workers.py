@@ -1,0 +1,96 @@
+"""What the real processes of the tests do."""
+
+import multiprocessing
+import os
+import sys
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+import psutil  # noqa: F401  Loaded now, since another login may be unable to read the Python installation.
+
+from retinatriage.cli.history import unlocked_history
+from retinatriage.errors import RefusedError
+from retinatriage.records.opening import open_history
+from tests.records.samples import PASSPHRASE, visit
+
+CONTEXT = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
+CONTEXT.set_forkserver_preload([__name__, "pytest", "keyring"])
+
+
+@contextmanager
+def running(work, home, *args):
+    """Gives the process, and the pipe down which it reports."""
+    ours, theirs = CONTEXT.Pipe(duplex=False)
+    process = CONTEXT.Process(target=_run, args=(work, str(home), theirs, args))
+    process.start()
+    theirs.close()
+    try:
+        yield process, ours
+    finally:
+        process.kill()
+        process.join()
+        ours.close()
+
+
+def outcome(work, home, *args):
+    with running(work, home, *args) as (_, pipe):
+        return pipe.recv()
+
+
+def _run(work, home, pipe, args):
+    os.environ["RETINATRIAGE_HOME"] = home
+    try:
+        pipe.send(work(pipe, *args))
+    except RefusedError as error:
+        pipe.send(str(error))
+
+
+def save_until_killed(pipe, recovery_key, prefix):
+    assessment = visit()
+    with open_history(recovery_key) as history:
+        for number in count():
+            history.save(f"{prefix}-{number}", assessment, "Fictional Person")
+            pipe.send(f"{prefix}-{number}")
+
+
+def save_as_a_script(_, saves, barrier=None, login=None):
+    os.environ["RETINATRIAGE_PASSPHRASE"] = PASSPHRASE
+    if login:
+        os.setgroups([])
+        os.setgid(login[1])
+        os.setuid(login[0])
+    if barrier:
+        barrier.wait()
+    with unlocked_history(create=True) as history:
+        for _ in range(saves):
+            history.save("SAME", visit())
+        return history.title
+
+
+def hold_open(pipe, recovery_key):
+    with open_history(recovery_key):
+        pipe.send("open")
+        CONTEXT.Event().wait()
+
+
+def fill_the_disk():
+    """Run where the data folder is on a small disk of its own."""
+    ballast = Path(os.environ["RETINATRIAGE_HOME"]).with_name("ballast")
+    ballast.write_bytes(bytes(1_500_000))
+    os.environ["RETINATRIAGE_PASSPHRASE"] = PASSPHRASE
+    with unlocked_history(create=True) as history:
+        try:
+            for confirmed in count():  # noqa: B007
+                history.save("FULL", visit())
+        except RefusedError as error:
+            print(error)
+        print(history.backups.keep_up().problem)
+        ballast.unlink()
+        history.save("FULL", visit())
+    with unlocked_history(create=False) as history:
+        print(confirmed + 1, len(history.chart("FULL").assessments))
+
+
+if __name__ == "__main__":
+    fill_the_disk()
