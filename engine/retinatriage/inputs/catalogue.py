@@ -20,62 +20,149 @@ def _mg_dl(si_symbol: str, scale: float) -> tuple[Unit, ...]:
     return Unit("mg/dL"), Unit(si_symbol, scale)
 
 
-def _yes_no(name: str, label: str) -> Choice:
-    return Choice(name, label, ("no", "yes"), _YES_NO)
+def _yes_no(name: str, label: str, synonyms: str = "") -> Choice:
+    return Choice(name, label, ("no", "yes"), _YES_NO, synonyms=synonyms)
 
 
 _CHOLESTEROL = _mg_dl("mmol/L", 0.02586)
+_GRADE_SPELLINGS = (
+    dict.fromkeys(("no", "normal", "clear", "nodr", "noretinopathy", "r0", "r0m0"), "none")
+    | {grade + ending: grade for grade in GRADES[1:4] for ending in ("npdr", "dr")}
+    | {"pdr": "proliferative", "ungradeable": "ungradable", "unassessable": "ungradable"}
+)
 
 _INPUTS: tuple[Input, ...] = (
     Quantity("age", "Age", _YEARS, (0, 120)),
-    Choice("sex", "Sex", ("female", "male"), {"f": "female", "woman": "female", "m": "male", "man": "male"}),
-    Day("birth_date", "Birth date"),
-    Text("ethnicity", "Ethnicity"),
+    Choice(
+        "sex",
+        "Sex",
+        ("female", "male"),
+        {"f": "female", "woman": "female", "m": "male", "man": "male"},
+        synonyms="gender, sex at birth, birth sex",
+    ),
+    Day("birth_date", "Birth date", synonyms="dob, date of birth, born, birthday, birth year, year of birth"),
+    Text("ethnicity", "Ethnicity", synonyms="race, race ethnicity, ethnic group"),
     Choice(
         "diabetes_type",
         "Diabetes type",
         ("type 1", "type 2", "other"),
         {form.format(n): f"type {n}" for n in (1, 2) for form in ("{}", "t{}", "t{}d", "t{}dm", "type_{}", "type-{}")},
+        synonyms="type of diabetes",
     ),
-    Quantity("diabetes_years", "Diabetes duration", _YEARS, (0, 100)),
-    Day("diagnosis_date", "Diagnosis date"),
-    _yes_no("insulin", "Insulin"),
+    Quantity(
+        "diabetes_years",
+        "Diabetes duration",
+        _YEARS,
+        (0, 100),
+        synonyms="duration, dur, duration of diabetes, years with diabetes, years of diabetes, years since diagnosis",
+    ),
+    Day(
+        "diagnosis_date",
+        "Diagnosis date",
+        synonyms="date of diagnosis, diagnosed, date diagnosed, dx date, diabetes diagnosis date, diabetes since, "
+        "diabetes onset, diagnosis year, year of diagnosis, year diagnosed",
+    ),
+    _yes_no(
+        "insulin",
+        "Insulin",
+        "on insulin, insulin use, uses insulin, takes insulin, insulin therapy, insulin treated, insulin "
+        "dependence, insulin dependent",
+    ),
     # Without `lowest`, a 10 to 17 meant as % would pass in mmol/mol, and a very high HbA1c would read as very low.
-    Quantity("hba1c", "HbA1c", (Unit("%"), Unit("mmol/mol", 10.93, -23.5, lowest=18)), (3, 25)),
-    Quantity("systolic_bp", "Systolic pressure", _MMHG, (50, 300)),
-    Quantity("diastolic_bp", "Diastolic pressure", _MMHG, (20, 200)),
-    Quantity("pulse", "Pulse", (Unit("/min", spellings=("bpm",)),), (20, 250)),
-    Quantity("bmi", "BMI", (Unit("kg/m²"),), (10, 130)),
-    Quantity("hemoglobin", "Haemoglobin", (Unit("g/dL"), Unit("g/L", 10), Unit("mmol/L", 1 / 1.61)), (3, 25)),
+    Quantity(
+        "hba1c",
+        "HbA1c",
+        (Unit("%", spellings=("pct", "percent", "ngsp", "dcct")), Unit("mmol/mol", 10.93, -23.5, ("ifcc",), lowest=18)),
+        (3, 25),
+        typical=(4.5, 14),
+        synonyms="a1c, hgba1c, hemoglobin a1c, glycated hemoglobin, glycosylated hemoglobin, glycohemoglobin",
+    ),
+    Quantity(
+        "systolic_bp", "Systolic pressure", _MMHG, (50, 300), synonyms="sbp, systolic, sys bp, bp sys, bp systolic"
+    ),
+    Quantity(
+        "diastolic_bp", "Diastolic pressure", _MMHG, (20, 200), synonyms="dbp, diastolic, dia bp, bp dia, bp diastolic"
+    ),
+    Quantity("pulse", "Pulse", (Unit("/min", spellings=("bpm",)),), (20, 250), synonyms="heart rate, pulse rate, hr"),
+    Quantity("bmi", "BMI", (Unit("kg/m²"),), (10, 130), synonyms="body mass index"),
+    Quantity(
+        "hemoglobin",
+        "Haemoglobin",
+        (Unit("g/dL"), Unit("g/L", 10), Unit("mmol/L", 1 / 1.61)),
+        (3, 25),
+        typical=(10, 17),
+        synonyms="hb, hgb",
+    ),
     Quantity(
         "urine_acr",
         "Urine ACR",
         (Unit("mg/g", spellings=("µg/mg", "mcg/mg")), Unit("mg/mmol", 0.113, spellings=("g/mol",))),
         (0, 30_000),
         skewed=True,
+        typical=(5, 1000),
+        synonyms="acr, uacr, albumin creatinine ratio, urine albumin creatinine ratio, microalbumin creatinine ratio",
     ),
-    Choice("urine_protein", "Urine protein", ("negative", "trace", "1+", "2+", "3+", "4+"), {"0": "negative"}),
-    Quantity("bun", "Urea nitrogen", (*_mg_dl("mmol/L", 0.357), UREA_MG_DL), (1, 250), skewed=True),
-    Quantity("creatinine", "Creatinine", _mg_dl("µmol/L", 88.4), (0.1, 25), skewed=True),
-    Quantity("glucose", "Glucose", _mg_dl("mmol/L", 0.05551), (20, 2000), skewed=True),
-    Quantity("triglycerides", "Triglycerides", _mg_dl("mmol/L", 0.01129), (10, 10_000), skewed=True),
-    Quantity("total_cholesterol", "Total cholesterol", _CHOLESTEROL, (40, 1500)),
-    Quantity("hdl", "HDL cholesterol", _CHOLESTEROL, (5, 200)),
-    Quantity("ldl", "LDL cholesterol", _CHOLESTEROL, (8, 1000)),
-    Quantity("vldl", "VLDL cholesterol", _CHOLESTEROL, (1, 500), skewed=True),
-    Quantity("uric_acid", "Uric acid", _mg_dl("µmol/L", 59.48), (0.4, 30)),
-    _yes_no("hypertension", "Hypertension"),
-    _yes_no("nephropathy", "Nephropathy"),
-    _yes_no("neuropathy", "Neuropathy"),
-    _yes_no("stroke", "Stroke"),
-    _yes_no("pregnant", "Pregnant"),
+    Choice(
+        "urine_protein",
+        "Urine protein",
+        ("negative", "trace", "1+", "2+", "3+", "4+"),
+        {"0": "negative"},
+        synonyms="proteinuria",
+    ),
+    Quantity(
+        "bun",
+        "Urea nitrogen",
+        (*_mg_dl("mmol/L", 0.357), UREA_MG_DL),
+        (1, 250),
+        skewed=True,
+        typical=(9, 80),
+        synonyms="blood urea nitrogen",
+    ),
+    Quantity("creatinine", "Creatinine", _mg_dl("µmol/L", 88.4), (0.1, 25), skewed=True, synonyms="creat, cr, scr"),
+    Quantity(
+        "glucose",
+        "Glucose",
+        _mg_dl("mmol/L", 0.05551),
+        (20, 2000),
+        skewed=True,
+        synonyms="blood glucose, fasting glucose, blood sugar, fpg, fbg",
+    ),
+    Quantity(
+        "triglycerides",
+        "Triglycerides",
+        _mg_dl("mmol/L", 0.01129),
+        (10, 10_000),
+        skewed=True,
+        synonyms="triglyceride, tg, trig, trigs",
+    ),
+    Quantity("total_cholesterol", "Total cholesterol", _CHOLESTEROL, (40, 1500), synonyms="cholesterol, chol, tc"),
+    Quantity("hdl", "HDL cholesterol", _CHOLESTEROL, (5, 200), synonyms="hdl c"),
+    Quantity("ldl", "LDL cholesterol", _CHOLESTEROL, (8, 1000), synonyms="ldl c"),
+    Quantity("vldl", "VLDL cholesterol", _CHOLESTEROL, (1, 500), skewed=True, typical=(8, 100), synonyms="vldl c"),
+    Quantity("uric_acid", "Uric acid", _mg_dl("µmol/L", 59.48), (0.4, 30), synonyms="urate"),
+    _yes_no("hypertension", "Hypertension", "htn, high blood pressure"),
+    _yes_no("nephropathy", "Nephropathy", "diabetic nephropathy, kidney disease, ckd"),
+    _yes_no("neuropathy", "Neuropathy", "diabetic neuropathy"),
+    _yes_no("stroke", "Stroke", "cva"),
+    _yes_no("pregnant", "Pregnant", "pregnancy"),
     _yes_no("sudden_symptoms", "Sudden eye symptoms"),
-    Day("last_exam_date", "Last eye exam"),
-    Choice("last_exam_grade", "Grade at last exam", GRADES),
+    Day(
+        "last_exam_date",
+        "Last eye exam",
+        synonyms="last exam, last eye exam date, date of last exam, date of last eye exam, last screening, last "
+        "screening date, last screened, last eye screening, last retinal exam, last retinal screening",
+    ),
+    Choice(
+        "last_exam_grade",
+        "Grade at last exam",
+        GRADES,
+        _GRADE_SPELLINGS,
+        synonyms="last grade, last exam result, last eye exam result, last eye exam grade, retinopathy grade, dr grade",
+    ),
     _yes_no("previous_exam_clear", "Exam before last was clear"),
-    _yes_no("known_retinopathy", "Known retinopathy"),
-    _yes_no("known_oedema", "Known macular oedema"),
-    _yes_no("deceased", "Deceased"),
+    _yes_no("known_retinopathy", "Known retinopathy", "retinopathy, diabetic retinopathy, known dr, prior retinopathy"),
+    _yes_no("known_oedema", "Known macular oedema", "macular oedema, dmo, dme"),
+    _yes_no("deceased", "Deceased", "dead, died, date of death, death date"),
 )
 
 CATALOGUE = {spec.name: spec for spec in _INPUTS}

@@ -1,18 +1,20 @@
 """From typed text to checked inputs: nothing is clamped or guessed, and a blank stays unknown."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 from difflib import get_close_matches
+from operator import ge, lt
+from typing import Any, NamedTuple
 
-from retinatriage.inputs.catalogue import CATALOGUE, GRADES_WITH_RETINOPATHY, UREA_MG_DL
+from retinatriage.inputs.catalogue import CATALOGUE, GRADES, GRADES_WITH_RETINOPATHY, UREA_MG_DL
 from retinatriage.inputs.kinds import Choice, Day, Entry, Quantity, UnreadableError
 
 LONGEST_TEXT = 100
 DAYS_A_YEAR = 365.25
 
-_FOLLOWS_FROM = {"age": "birth_date", "diabetes_years": "diagnosis_date"}
+FOLLOWS_FROM = {"age": "birth_date", "diabetes_years": "diagnosis_date"}
 
 
 @dataclass(frozen=True)
@@ -24,11 +26,7 @@ class Checked:
     today: date
 
     def number(self, name: str) -> float | None:
-        """A measurement in its standard unit, or a choice's place among its options."""
-        if (entry := self.entries.get(name)) is None:
-            return None
-        spec = CATALOGUE[name]
-        return float(spec.options.index(str(entry.value)) if isinstance(spec, Choice) else entry.value)
+        return number_of(name, self.entries[name]) if name in self.entries else None
 
     def choice(self, name: str) -> str | None:
         return str(self.entries[name].value) if name in self.entries else None
@@ -46,6 +44,39 @@ class Checked:
         return graded or self.yes("known_retinopathy") or self.yes("known_oedema")
 
 
+class Contradiction(NamedTuple):
+    """Two valid values that cannot both be true. The first takes the blame."""
+
+    blamed: str
+    other: str
+    found: Callable[[Any, Any], Any]
+    """Takes their numbers. Written in operators alone, so that it takes a list's whole columns too."""
+    message: str
+    """Holds a place for each of the two values."""
+
+
+_SWAPPED = "Are the two swapped?"
+_BEFORE_BIRTH = "{} is before the birth date, {}. Check the year."
+CONTRADICTIONS = (
+    # Age counts completed years, so diabetes since infancy can be a fraction above it.
+    Contradiction(
+        "diabetes_years",
+        "age",
+        lambda years, age: years >= age // 1 + 1,
+        "{:g} years of diabetes is more than the age, {:g}. " + _SWAPPED,
+    ),
+    Contradiction("diastolic_bp", "systolic_bp", ge, "{:g} is not below the systolic pressure, {:g}. " + _SWAPPED),
+    Contradiction("diagnosis_date", "birth_date", lt, _BEFORE_BIRTH),
+    Contradiction("last_exam_date", "birth_date", lt, _BEFORE_BIRTH),
+    Contradiction(
+        "known_retinopathy",
+        "last_exam_grade",
+        lambda known, grade: (known == 0) & (grade > GRADES.index("none")) & (grade < GRADES.index("ungradable")),
+        "“{}” does not fit the last exam's grade, {}. Mend or clear one.",
+    ),
+)
+
+
 def check(typed: Mapping[str, object], today: date | None = None) -> Checked:
     """Read every value. `None` and empty text are blanks."""
     today = today or date.today()
@@ -54,7 +85,7 @@ def check(typed: Mapping[str, object], today: date | None = None) -> Checked:
     for name, value in typed.items():
         if text := _as_text(value):
             try:
-                stored_as, entry = _read(name, text, today)
+                stored_as, entry = read_value(name, text, today)
                 if stored_as in entries:
                     raise UnreadableError("Urea and urea nitrogen (bun) are one test. Give only one of them.")
                 entries[stored_as] = entry
@@ -63,9 +94,25 @@ def check(typed: Mapping[str, object], today: date | None = None) -> Checked:
         elif name not in CATALOGUE and name != "urea":
             problems[name] = _unknown(name)
 
-    problems |= _follow_dates(entries, problems, today)
-    problems |= _contradictions(Checked(_without(entries, problems), {}, today))
-    return Checked(_without(entries, problems), problems, today)
+    problems |= follow_dates(entries, problems, today)
+    return without_contradictions(Checked(_without(entries, problems), problems, today))
+
+
+def without_contradictions(given: Checked) -> Checked:
+    problems = dict(given.problems)
+    for blamed, other, found, message in CONTRADICTIONS:
+        if blamed in given.entries and other in given.entries and found(given.number(blamed), given.number(other)):
+            entry = given.entries[blamed]
+            problems[entry.derived_from or blamed] = message.format(entry.value, given.entries[other].value)
+    return Checked(_without(given.entries, problems), problems, given.today)
+
+
+def number_of(name: str, entry: Entry) -> float:
+    """A measurement in its standard unit, a choice's place among its options, or a date's ordinal."""
+    spec = CATALOGUE[name]
+    if isinstance(spec, Day):
+        return date.fromisoformat(entry.typed).toordinal()
+    return float(spec.options.index(str(entry.value)) if isinstance(spec, Choice) else entry.value)
 
 
 def _as_text(value: object) -> str:
@@ -74,7 +121,8 @@ def _as_text(value: object) -> str:
     return "" if value is None else str(value).strip()
 
 
-def _read(name: str, text: str, today: date) -> tuple[str, Entry]:
+def read_value(name: str, text: str, today: date) -> tuple[str, Entry]:
+    """One value on its own, and the name that it is stored under."""
     if len(text) > LONGEST_TEXT:
         raise UnreadableError(f"This is longer than {LONGEST_TEXT} characters. Type one value.")
     if name == "urea" and isinstance(bun := CATALOGUE["bun"], Quantity):
@@ -94,10 +142,10 @@ def _unknown(name: str) -> str:
     return f"This is not the name of an input. {mend}"
 
 
-def _follow_dates(entries: dict[str, Entry], problems: Mapping[str, str], today: date) -> dict[str, str]:
+def follow_dates(entries: dict[str, Entry], problems: Mapping[str, str], today: date) -> dict[str, str]:
     """Fill in age and duration from their dates, and name the typed ones that disagree with them."""
     found = {}
-    for name, source in _FOLLOWS_FROM.items():
+    for name, source in FOLLOWS_FROM.items():
         if source not in entries or name in problems:
             continue
         since = date.fromisoformat(entries[source].typed)
@@ -116,27 +164,6 @@ def _follow_dates(entries: dict[str, Entry], problems: Mapping[str, str], today:
         if name not in entries or (name == "age" and int(float(entries[name].value)) != years):
             entries[name] = Entry(exact.typed, exact.value, exact.unit, derived_from=source)
     return found
-
-
-def _contradictions(given: Checked) -> Iterator[tuple[str, str]]:
-    age, years = given.number("age"), given.number("diabetes_years")
-    # Age counts completed years, so diabetes since infancy can be a fraction above it.
-    if age is not None and years is not None and years >= int(age) + 1:
-        typed_as = given.entries["diabetes_years"].derived_from or "diabetes_years"
-        yield typed_as, f"{years:g} years of diabetes is more than the age, {age:g}. Are the two swapped?"
-
-    systolic, diastolic = given.number("systolic_bp"), given.number("diastolic_bp")
-    if systolic is not None and diastolic is not None and diastolic >= systolic:
-        yield "diastolic_bp", f"{diastolic:g} is not below the systolic pressure, {systolic:g}. Are the two swapped?"
-
-    if born := given.day("birth_date"):
-        for name in ("diagnosis_date", "last_exam_date"):
-            if (day := given.day(name)) and day < born:
-                yield name, f"{day} is before the birth date, {born}. Check the year."
-
-    grade = given.choice("last_exam_grade")
-    if given.choice("known_retinopathy") == "no" and grade in GRADES_WITH_RETINOPATHY:
-        yield "known_retinopathy", f"“no” does not fit the last exam's grade, {grade}. Mend or clear one."
 
 
 def _without(entries: Mapping[str, Entry], problems: Mapping[str, str]) -> dict[str, Entry]:

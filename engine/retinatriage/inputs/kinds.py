@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
 from math import inf
 
 EARLIEST_DATE = date(1900, 1, 1)
@@ -64,6 +65,8 @@ class Unit:
 class _Named:
     name: str
     label: str
+    synonyms: str = field(default="", kw_only=True)
+    """What else a list's header may call it, with commas between."""
 
     @property
     def in_sentence(self) -> str:
@@ -79,6 +82,8 @@ class Quantity(_Named):
     possible: tuple[float, float]
     skewed: bool = False
     """Whether ratios matter more than differences, so that models take its logarithm."""
+    typical: tuple[float, float] | None = None
+    """Where the median of any real list lies. It tells units apart whose possible ranges overlap."""
 
     @property
     def accepts(self) -> str:
@@ -98,15 +103,18 @@ class Quantity(_Named):
         return Entry(f"{digits} {unit.symbol}", unit.to_standard(number), self.units[0].symbol)
 
     def unit_named(self, spelling: str) -> Unit:
-        for unit in self.units:
-            if fold(spelling) in map(fold, (unit.symbol, *unit.spellings)):
-                return unit
+        if unit := self._by_spelling.get(fold(spelling)):
+            return unit
         raise UnreadableError(f"“{spelling}” is not its unit. Use {' or '.join(u.symbol for u in self.units)}.")
 
     def span(self, low: float, high: float, unit: Unit) -> str:
         """Two values in the standard unit, worded as a range in `unit`."""
         low, high = (float(f"{max(unit.from_standard(end), unit.lowest):.4g}") for end in (low, high))
         return f"{low:g} to {high:g} {unit.symbol}"
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, Unit]:
+        return {fold(spelling): unit for unit in self.units for spelling in (unit.symbol, *unit.spellings)}
 
     def _allows(self, number: float, unit: Unit) -> bool:
         return number >= unit.lowest and self.possible[0] <= unit.to_standard(number) <= self.possible[1]

@@ -1,0 +1,44 @@
+"""What the commands that read a list have in common."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from retinatriage.exchange.lists.table import Table
+
+NAMED_CELLS = 5
+
+column_option = click.option(
+    "--column",
+    "columns",
+    metavar="HEADER=NAME[:UNIT]",
+    multiple=True,
+    help='Say what a column holds: "A1c=hba1c:mmol/mol", "DOB=birth_date:dmy", "Sex=sex:1=female,2=male", "Hb=ignore".',
+)
+units_option = click.option(
+    "--units",
+    type=click.Choice(["conventional", "si"], case_sensitive=False),
+    help="The units of columns that state none. Without it they are conventional, and a misfit is refused.",
+)
+
+
+def echo_reading(table: "Table") -> None:
+    """Say on standard error how the list was read."""
+    click.echo("\n".join(_reading(table)), err=True)
+
+
+def _reading(table: "Table") -> Iterator[str]:
+    yield f"Read {len(table):,} rows from {table.sheet.title}."
+    for column in table.mapping:
+        name, unit = column.meaning
+        yield f"  {column.header} -> {name}" + (f" ({unit})" if unit else "")
+    if table.unused:
+        yield f"Not used: {', '.join(table.unused)}."
+    yield from (f"Left out as unclear. {column.question}" for column in table.columns if column.doubt)
+    cells = table.set_aside()
+    yield from (f"Set aside, row {line}, {name}: {problem}" for line, name, problem in islice(cells, NAMED_CELLS))
+    if more := sum(1 for _ in cells):
+        yield f"{more:,} more cells were set aside."

@@ -1,0 +1,1 @@
+"""Patient lists and lab messages, in and out."""

@@ -1,0 +1,53 @@
+"""Columns that hold each distinct value once, so that the work on a value is done once, however long the list."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+@dataclass(frozen=True)
+class Coded(Generic[T]):
+    """Row i holds `values[codes[i]]`."""
+
+    codes: np.ndarray
+    values: list[T]
+
+    @staticmethod
+    def of(values: Iterable[U]) -> "Coded[U]":
+        places: dict[U, int] = {}
+        return Coded(np.fromiter((places.setdefault(value, len(places)) for value in values), np.int32), list(places))
+
+    @staticmethod
+    def filled(value: U, rows: int) -> "Coded[U]":
+        return Coded(np.zeros(rows, np.uint8), [value])
+
+    def __getitem__(self, row: int) -> T:
+        return self.values[int(self.codes[row])]
+
+    def map(self, change: Callable[[T], U]) -> "Coded[U]":
+        return Coded(self.codes, list(map(change, self.values)))
+
+    def array(self, measure: Callable[[T], Any], dtype: type = float) -> np.ndarray:
+        return np.asarray(np.fromiter(map(measure, self.values), dtype, len(self.values))[self.codes])
+
+    def take(self, rows: np.ndarray | slice = slice(None)) -> list[T]:
+        return list(map(self.values.__getitem__, self.codes[rows].tolist()))
+
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.values))
+
+
+def once_for_each_kind(keys: Iterable[np.ndarray], work: Callable[[int], T]) -> Coded[T]:
+    """Rows that agree in all `keys` (small whole numbers, none negative) share what `work` gives for their first."""
+    kind: Any = 0
+    for key in keys:
+        if np.max(kind) >= 2**31:
+            kind = np.unique(kind, return_inverse=True)[1]
+        kind = kind * (int(key.max()) + 1) + key.astype(np.int64)
+    _, firsts, codes = np.unique(kind, return_index=True, return_inverse=True)
+    return Coded(codes.astype(np.int32), list(map(work, firsts.tolist())))

@@ -1,0 +1,138 @@
+"""What a header means: by the catalogue's synonyms, or by the user's word."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+from functools import cache
+from typing import NamedTuple
+
+from retinatriage.errors import RefusedError
+from retinatriage.inputs.catalogue import CATALOGUE, UREA_MG_DL
+from retinatriage.inputs.kinds import Quantity, Unit, fold
+
+IGNORE = "ignore"
+LONGEST_HEADER = 120
+TARGETS = {
+    "patient_id": "Patient ID",
+    "name": "Name",
+    "phone": "Phone",
+    "blood_pressure": "Blood pressure (138/82)",
+    "urea": "Urea",
+} | {name: spec.label for name, spec in CATALOGUE.items()}
+"""All that a column can be read as, with its label."""
+ABOUT_THE_PERSON = ("patient_id", "name", "phone")
+
+_OWN_SYNONYMS = {
+    "patient_id": "mrn, medical record number, nhs number, nhs no, hospital number, patient number, patient no, "
+    "chart number, record number, member id, record id, subject id, pid, identifier, id",
+    "name": "full name, first name, given name, forename, last name, family name, surname, patient",
+    "phone": "telephone, tel, mobile, cell phone, home phone, phone number, contact number",
+    "blood_pressure": "bp, sbp dbp",
+    "urea": "blood urea",
+}
+_SAME_WORDS = {"dm": "diabetes", "haemoglobin": "hemoglobin", "edema": "oedema", "yrs": "years", "pt": "patient"}
+_SAME_PHRASES = {"bloodpressure": "bp", "mostrecent": "last", "latest": "last"}
+_BEFORE = re.compile(r"^(?:patient|last|current|serum|plasma|has|is)")
+_AFTER = re.compile(r"(?:result|value|level|flag|status|yn|yesno)$")
+_BRACKETS = re.compile(r"(.*?)[(\[](.*)[)\]](.*)")
+_REPEAT = re.compile(r"(?: #[0-9]+)+$")
+
+
+class Meaning(NamedTuple):
+    name: str
+    """One of `TARGETS`, or `IGNORE`."""
+    unit: str = ""
+    """A unit, an order of dates such as “dmy”, or codes such as “1=female,2=male”."""
+
+    def setting(self, header: str) -> str:
+        """As `--column` takes it."""
+        return f"{header}={self.name}:{self.unit}" if self.unit else f"{header}={self.name}"
+
+
+def recognise(header: str) -> Meaning | None:
+    if len(header) > LONGEST_HEADER:
+        return None
+    header = _REPEAT.sub("", header)
+    if brackets := _BRACKETS.fullmatch(header):
+        before, within, after = brackets.groups()
+        if name := _named(before + after):
+            return Meaning(name, "" if _named(within) == name and not unit_called(name, within) else within.strip())
+    if name := _named(header):
+        return Meaning(name, "%" if "%" in header else "")
+    for gap in re.finditer(r"[\W_]+|(?<=[a-z])(?=[A-Z])", header):
+        rest = header[gap.end() :].removeprefix("in ").removeprefix("in_")
+        if (name := _named(header[: gap.start()])) and unit_called(name, rest):
+            return Meaning(name, rest)
+    return None
+
+
+def preference(header: str) -> int:
+    """Lower for a header that is the likelier of several with one meaning."""
+    return list(_synonyms()).index(key) if (key := _key(header)) in _synonyms() else len(_synonyms())
+
+
+def units_of(name: str) -> tuple[Unit, ...]:
+    """The conventional unit comes first and the SI one second."""
+    if name == "urea":
+        return UREA_MG_DL, units_of("bun")[1]
+    spec = CATALOGUE.get(name)
+    return spec.units if isinstance(spec, Quantity) else ()
+
+
+def unit_called(name: str, spelling: str) -> Unit | None:
+    """Headers drop a unit's punctuation: `hba1c_mmol_mol`."""
+    wanted = _bare(spelling)
+    if name == "urea" and wanted == "mgdl":
+        return UREA_MG_DL
+    return next((unit for unit in units_of(name) if wanted in map(_bare, (unit.symbol, *unit.spellings))), None)
+
+
+def find_header(wanted: str, headers: Collection[str]) -> str:
+    for same in (str, fold, _key):
+        if found := [header for header in headers if same(header) == same(wanted)]:
+            return found[0]
+    close = get_close_matches(wanted, headers, n=1)
+    mend = f"Did you mean “{close[0]}”?" if close else f"It has: {', '.join(list(headers)[:40])}."
+    raise RefusedError(f"The list has no column “{wanted}”. {mend}")
+
+
+def read_settings(settings: Iterable[str], headers: Collection[str]) -> dict[str, Meaning]:
+    """Read each HEADER=NAME[:UNIT]. A header may itself hold “=” or “:”."""
+    form = re.compile(rf"(.*)=\s*({'|'.join((*TARGETS, IGNORE))})\s*(?::(.*))?", re.IGNORECASE)
+    meanings = {}
+    for setting in settings:
+        if not (match := form.fullmatch(setting)):
+            names = ", ".join((*TARGETS, IGNORE))
+            raise RefusedError(f"--column “{setting}”: write HEADER=NAME or HEADER=NAME:UNIT. NAME is one of {names}.")
+        meanings[find_header(match[1].strip(), headers)] = Meaning(match[2].lower(), (match[3] or "").strip())
+    return meanings
+
+
+def _bare(unit: str) -> str:
+    return re.sub(r"[^\w%]|_|per(?!cent)", "", fold(unit))
+
+
+def _named(header: str) -> str | None:
+    key = _key(header)
+    forms = (key, _BEFORE.sub("", key), _AFTER.sub("", key), _AFTER.sub("", _BEFORE.sub("", key)))
+    return next((_synonyms()[form] for form in forms if form in _synonyms()), None)
+
+
+def _key(header: str) -> str:
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", header).casefold())
+    key = "".join(_SAME_WORDS.get(word, word) for word in words)
+    for phrase, same in _SAME_PHRASES.items():
+        key = key.replace(phrase, same)
+    return key
+
+
+@cache
+def _synonyms() -> dict[str, str]:
+    others = _OWN_SYNONYMS | {name: spec.synonyms for name, spec in CATALOGUE.items()}
+    return {
+        _key(synonym): name
+        for name, label in TARGETS.items()
+        for synonym in (name, label, *others[name].split(","))
+        if synonym
+    }
