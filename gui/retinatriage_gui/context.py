@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from retinatriage.settings import change_settings, load_settings
+from retinatriage_gui.garbage import Collector
 from retinatriage_gui.history_access import HistoryAccess
 from retinatriage_gui.theme import Theme
 from retinatriage_gui.worker import Worker
@@ -21,6 +22,7 @@ class Context(QObject):
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
+        self._collector = Collector(self)
         self.settings = load_settings()
         self.theme = Theme(self, self.settings.theme)
         self.engine = Worker(self)
@@ -36,3 +38,4 @@ class Context(QObject):
     def close(self) -> None:
         self.engine.stop()
         self.history.close()
+        self._collector.close()

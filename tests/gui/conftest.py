@@ -1,7 +1,7 @@
 """A real window, and a user who types into it."""
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from retinatriage_gui.app import application
@@ -55,7 +55,7 @@ def window(qapp, qtbot):
     made.context.close()
     made.hide()
     made.deleteLater()
-    qtbot.wait(1)
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 @pytest.fixture

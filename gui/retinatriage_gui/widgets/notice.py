@@ -8,7 +8,7 @@ from retinatriage_gui.widgets.parts import label, row, set_role
 class Notice(QFrame):
     def __init__(self, *buttons: QPushButton) -> None:
         super().__init__()
-        self.text = label(wrap=True)
+        self.text, self.buttons = label(wrap=True), buttons
         layout = row(self.text, *buttons, margins=(10, 6))
         layout.setStretch(0, 1)
         self.setLayout(layout)

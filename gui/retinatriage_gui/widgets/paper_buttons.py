@@ -24,12 +24,7 @@ class PaperButtons(QWidget):
 
     def _follow_result(self) -> None:
         self.setEnabled(self._result.assessment is not None)
-        self._label_note("Copy note")
-
-    def _label_note(self, text: str) -> None:
-        keys = self.note.shortcut()
-        self.note.setText(text)
-        self.note.setShortcut(keys)
+        self.note.setText("Copy note")
 
     def _preview(self, kind: str) -> None:
         from retinatriage_gui.widgets.preview import Preview
@@ -46,7 +41,7 @@ class PaperButtons(QWidget):
         if assessment := self._result.assessment:
             patient_id, name = self._patient()
             QGuiApplication.clipboard().setText(note(assessment, patient_id, name))
-            self._label_note("Copied")
+            self.note.setText("Copied")
             self._audit(patient_id, "note")
 
     def _audit(self, patient_id: str, what: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -48,8 +48,9 @@ def button(text: str, pressed: Callable[[], object], role: str = "", keys: str =
     made.clicked.connect(lambda: pressed())
     set_role(made, role)
     if keys:
-        made.setShortcut(QKeySequence(keys))
-        made.setToolTip(made.shortcut().toString(QKeySequence.SequenceFormat.NativeText))
+        # A button's own shortcut waits 100 ms before it acts, and is lost when the text changes.
+        QShortcut(QKeySequence(keys), made, made.click)
+        made.setToolTip(QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText))
     return made
 
 

@@ -45,7 +45,8 @@ class Preview(QDialog):
         self.language.currentIndexChanged.connect(self._draw)
         send = button("Print…", self._ask_printer, "primary")
         send.setDefault(True)
-        buttons = row(self.language, STRETCH, button("Close", self.reject), button("Save PDF…", self._save), send)
+        self.save_button = button("Save PDF…", self._save)
+        buttons = row(self.language, STRETCH, button("Close", self.reject), self.save_button, send)
         self.setLayout(column(scrolling(self.sheet), buttons, margins=(12, 12)))
         self.language.setVisible(kind == "handout")
 

@@ -5,7 +5,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QLayout, QPushButton, QSizePolicy, QWidget
 
 from retinatriage.care import wording
 from retinatriage.care.result import Action, Assessment
@@ -20,6 +21,7 @@ from retinatriage_gui.widgets.plot import Plot
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+SIDE_BY_SIDE_FROM = 520
 EMPTY = (
     "The action, the risk and its reasons appear here as you type.\n\n"
     "A risk needs the diabetes duration or HbA1c. Leave blank what you do not know."
@@ -36,13 +38,12 @@ class RiskTile(QPushButton):
         self.setLayout(self._lines)
         self.setCheckable(True)
         self.setAutoExclusive(True)
+        self._lines.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         set_role(self, "tile")
 
     def sizeHint(self) -> QSize:
         return self._lines.sizeHint()
-
-    def minimumSizeHint(self) -> QSize:
-        return self._lines.minimumSize()
 
     def show_estimate(self, estimate: Estimate) -> None:
         self.outcome.setText(estimate.label)
@@ -75,6 +76,10 @@ class Result(QWidget):
         self._layout.addStretch(0)
         self.setLayout(self._layout)
         self.clear()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        wide = self.width() >= SIDE_BY_SIDE_FROM
+        self._tile_row.setDirection(QBoxLayout.Direction.LeftToRight if wide else QBoxLayout.Direction.TopToBottom)
 
     def add_on_top(self, *widgets: QWidget) -> None:
         for place, widget in enumerate(widgets):

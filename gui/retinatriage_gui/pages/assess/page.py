@@ -34,6 +34,7 @@ class AssessPage(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context, self._visit, self._saving = context, Visit(), False
+        self._looked_up_name = ""
         self.form, self.result = Form(), Result(context)
         self._live = LiveResult(context, self.form, self.result)
         self.save_button = button("Save", self.save, "primary", "Ctrl+S")
@@ -49,7 +50,7 @@ class AssessPage(QWidget):
         for field in (self.form.patient_id, self.form.name):
             field.changed.connect(self._refresh)
             field.line.editingFinished.connect(self._settle_owner)
-        self.form.patient_id.changed.connect(lambda: self.last_values.say(""))
+        self.form.patient_id.changed.connect(self._forget_look_up)
         self.form.patient_id.line.editingFinished.connect(self._look_up)
         context.visit_wanted.connect(self._start_visit)
         context.correction_wanted.connect(self._start_correction)
@@ -153,7 +154,6 @@ class AssessPage(QWidget):
             self._live.update(visit.day)
         self.save_button.setEnabled(not moved)
         self.save_button.setText("Save correction" if visit.record and self._unsaved() else "Save")
-        self.save_button.setShortcut("Ctrl+S")
         self.status.setText("")
         self.unsaved_changed.emit(self._unsaved())
 
@@ -178,6 +178,12 @@ class AssessPage(QWidget):
         self._look_up()
         self.form.name.setFocus()
 
+    def _forget_look_up(self) -> None:
+        self.last_values.say("")
+        if self.form.name.text() == self._looked_up_name:
+            self.form.name.set_text("")
+        self._looked_up_name = ""
+
     def _look_up(self) -> None:
         """Only if the history opens without a question: an assessment needs no set-up."""
 
@@ -196,6 +202,7 @@ class AssessPage(QWidget):
 
         self._visit.offered = last_values(chart)
         if not self.form.name.text():
+            self._looked_up_name = chart.patient.name
             self.form.name.set_text(chart.patient.name)
             self._settle_owner()
         if offered := self._visit.offered:

@@ -1,0 +1,94 @@
+from dataclasses import FrozenInstanceError
+
+import pytest
+
+from retinatriage import InputError, RefusedError, assess
+from retinatriage.care import wording
+from retinatriage.settings import change_settings
+
+PATIENT = {"age": 58, "diabetes_years": 12, "hba1c": 8.0}
+
+
+def test_both_unit_systems_give_one_risk():
+    conventional = assess(**PATIENT, hemoglobin=12.5, urine_acr=30, bun=20)
+    si = assess(
+        **PATIENT | {"hba1c": "63,94 mmol/mol"}, hemoglobin="125 g/L", urine_acr="3.39 mg/mmol", urea="7.14 mmol/L"
+    )
+    for name, estimate in conventional.outcomes.items():
+        assert si.outcomes[name].risk == pytest.approx(estimate.risk, abs=1e-9)
+    assert si.inputs["hba1c"].typed == "63,94 mmol/mol"
+
+
+def test_a_blank_has_no_bar_and_widens_the_range():
+    few, more = assess(hba1c=8), assess(**PATIENT, insulin="no")
+    assert list(few.outcomes["any_dr"].contributions) == ["hba1c"]
+    assert few.missing[0] == "diabetes_years"
+    assert "diabetes duration would tell the most" in wording.what_is_missing(few)
+    widths = [each.outcomes["any_dr"].high - each.outcomes["any_dr"].low for each in (few, more)]
+    assert widths[0] > widths[1]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "reason"),
+    [
+        ({"age": 17, "hba1c": 9}, "under age 18"),
+        ({"age": 60, "insulin": "yes"}, "diabetes duration or HbA1c"),
+        (PATIENT | {"known_retinopathy": "yes"}, "already known"),
+        (PATIENT | {"known_oedema": "yes"}, "already known"),
+        (PATIENT | {"last_exam_grade": "mild"}, "already known"),
+        (PATIENT | {"deceased": "yes"}, "deceased"),
+    ],
+)
+def test_valid_input_that_cannot_be_scored_gives_the_reason(inputs, reason):
+    assessment = assess(**inputs)
+    assert not assessment.outcomes
+    assert reason in assessment.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "named"),
+    [({"age": 25}, "Age 25 years"), ({"hba1c": "170 mmol/mol"}, "mmol/mol)"), ({"pregnant": "yes"}, "pregnancy")],
+)
+def test_a_score_outside_the_training_population_says_so(inputs, named):
+    assert not assess(**PATIENT).warnings
+    assessment = assess(**PATIENT | inputs)
+    assert assessment.outcomes
+    assert named in " ".join(assessment.warnings)
+
+
+def test_race_and_bmi_change_nothing():
+    assert assess(**PATIENT, ethnicity="Hispanic", bmi=41).outcomes == assess(**PATIENT).outcomes
+
+
+def test_a_slip_in_a_lab_value_does_not_hide_sudden_symptoms():
+    with pytest.raises(InputError, match="(?i)hba1c.*same.day") as refusal:
+        assess(hba1c=53, sudden_symptoms="yes")
+    assert list(refusal.value.problems) == ["hba1c"]
+
+
+def test_the_clinics_threshold_decides_whether_a_score_brings_an_exam_forward():
+    seen = {"last_exam_date": assess().date.isoformat(), "last_exam_grade": "none"}
+    change_settings(threshold=0.99)
+    yearly = assess(**PATIENT, **seen).action.next_exam
+    change_settings(threshold=0.01)
+    assert assess(**PATIENT, **seen).action.next_exam < yearly
+
+
+def test_damaged_settings_are_refused_rather_than_replaced(home):
+    home.mkdir()
+    (home / "settings.json").write_text('{"guideline": "nsh"}')
+    with pytest.raises(RefusedError, match=r"settings\.json.*guideline"):
+        assess(**PATIENT)
+
+
+def test_an_assessment_is_frozen_and_writes_nothing(home):
+    with pytest.raises(FrozenInstanceError):
+        assess(**PATIENT).outcomes["any_dr"].risk = 0
+    assert not home.exists()
+
+
+@pytest.mark.parametrize(
+    ("risk", "words"), [(0.354, "about 35 in 100"), (0.004, "less than 1 in 100"), (0.996, "more than 99 in 100")]
+)
+def test_a_risk_in_words_is_never_a_certainty(risk, words):
+    assert wording.in_100(risk) == words

@@ -1,0 +1,42 @@
+import pytest
+from msgspec.structs import replace
+from PySide6.QtWidgets import QLabel
+
+from retinatriage import assess
+from retinatriage.models.library import load_model, model_ids
+from retinatriage.models.packfile import write_pack
+
+
+@pytest.fixture
+def page(user, window):
+    user.press("Ctrl+5")
+    return window.open_page("Models")
+
+
+def test_the_card_shows_population_figures_calibration_and_limits(page):
+    card = load_model("labs").card
+    texts = {each.text() for each in page.card.findChildren(QLabel)}
+    assert {card.population, *card.limits, f"{card.performance[0].auc:.3f}"} <= texts
+    assert page.card.calibration.isVisible()
+    assert page.card.calibration.image
+    assert not page.remove.isEnabled()
+
+
+def test_an_imported_pack_assesses_with_its_own_inputs_until_it_is_removed(user, window, page, tmp_path, messages):
+    labs = load_model("labs")
+    inputs = tuple("pulse" if name == "systolic_bp" else name for name in labs.inputs)
+    golden = tuple(case for case in labs.golden if "systolic_bp" not in case.inputs)
+    write_pack(replace(labs, id="simulated", inputs=inputs, golden=golden), tmp_path / "any name.rtpack")
+    page.import_pack(tmp_path / "any name.rtpack")
+    user.settle()
+    user.click(page.use)
+    user.press("Ctrl+1")
+    user.fill(hba1c="8", pulse="120")
+    assert window.assess.result.assessment == assess(model="simulated", hba1c=8, pulse=120)
+    assert "pulse" in window.assess.result.assessment.outcomes["any_dr"].contributions
+
+    messages.answers = ["Remove"]
+    user.press("Ctrl+5")
+    user.click(page.remove)
+    assert "simulated" not in model_ids()
+    assert window.assess.result.assessment.model.id == "labs"
