@@ -1,13 +1,21 @@
-"""The window's way to the history, which one worker thread owns."""
+"""The window's way to the history, which one worker thread owns. Nothing heavy is imported until it is used."""
 
+import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from functools import partial
+from threading import Event
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QDialog, QWidget
 
 from retinatriage.errors import RefusedError
+from retinatriage.paths import is_shared
+from retinatriage_gui.safety.backup_keeper import BackupKeeper
+from retinatriage_gui.safety.doorway import VARIABLE, Doorway, State
+from retinatriage_gui.safety.idle_lock import IdleLock
 from retinatriage_gui.widgets.dialogs import tell
+from retinatriage_gui.widgets.parts import button
 from retinatriage_gui.worker import Worker
 
 if TYPE_CHECKING:
@@ -17,20 +25,64 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+class _Waiting(NamedTuple):
+    start: Callable[[], object]
+    gave_up: Callable[[], object]
+    create: bool
+
+
 class HistoryAccess(QObject):
     changed = Signal()
-    """The history was opened, locked or written to."""
+    """The history was opened, locked or written to, or `title` changed."""
+    restored = Signal()
+    """A backup has taken the history's place: no patient or record that was read before may be used again."""
+    patient_gone = Signal(str)
+    """With an ID that was erased, merged away or corrected: its records must not be saved to again."""
 
     def __init__(self, window: QWidget, context: "Context") -> None:
         super().__init__(context)
         self.worker = Worker(self)
-        self._window = window
-        self._history: History | None = None
+        self._window, self._doorway = window, Doorway()
+        self._waiting: list[_Waiting] = []
+        self._closed = False
+        self.backups = BackupKeeper(self, self._doorway)
+        self.idle_lock = IdleLock(window, self.worker, self._doorway.open_if_possible)
+        self._announced = self.title
+        self.backups.changed.connect(self._announce)
+        self.idle_lock.changed.connect(self._announce)
+        self.changed.connect(self.backups.keep_up)
+
+        def follow_settings() -> None:
+            self.idle_lock.set_minutes(context.settings.idle_lock_minutes)
+
+        context.settings_changed.connect(follow_settings)
+        QTimer.singleShot(0, self, follow_settings)
+
+    @property
+    def state(self) -> State:
+        return "locked" if self.idle_lock.dialog else self._doorway.state
+
+    @property
+    def reminder(self) -> str:
+        """What stands between the open history and its being safe, in a few words."""
+        if self.state != "open" or not (status := self.backups.status):
+            return ""
+        if status.problem:
+            return "backup failed"
+        if not self._doorway.recovery_key_kept:
+            return "recovery key not kept"
+        return "" if status.second_folder else "no second backup"
 
     @property
     def title(self) -> str:
-        """Whose history is open."""
-        return self._history.title if self._history else "No history is open"
+        """Whose history this is, whether it is open, and any reminder."""
+        if history := self._doorway.history:
+            whose = history.title
+        else:
+            whose = "The clinic's shared history" if is_shared() else "This login's history"
+        if self.reminder:
+            return f"{whose} · {self.reminder}: see Clinic"
+        return whose if self.state == "open" else f"{whose} · {self.state}"
 
     def run(
         self,
@@ -41,32 +93,159 @@ class HistoryAccess(QObject):
     ) -> None:
         """Run `job` on the history's thread, first unlocking the history or, with `create`, setting it up.
 
-        A refusal is shown to the user; `gave_up` is called after that, or when the user cancels.
+        A refusal is shown to the user; `gave_up` is called before that, when the user cancels, and where there is
+        no history and no `create`. `state` then says which.
         """
 
         def failed(error: Exception) -> None:
             gave_up()
-            if not isinstance(error, RefusedError):
-                raise error
-            tell(self._window, "History", str(error))
+            self._report(error)
 
-        self.worker.run(lambda: job(self._opened()), done, failed)
+        start = partial(self.worker.run, self.bound(job), done, failed)
+        if self._doorway.history and not self._waiting:
+            start()
+            return
+        self._waiting.append(_Waiting(start, gave_up, create))
+        if len(self._waiting) == 1:
+            self.worker.run(self._doorway.open, lambda _: self._release(), self._ask)
 
     def peek(self, job: Callable[["History"], T], done: Callable[[T], object] = lambda _: None) -> None:
         """As `run`, but it asks nothing and says nothing where the history is absent or locked."""
 
+        def succeeded(result: T) -> None:
+            self._announce()
+            done(result)
+
         def failed(error: Exception) -> None:
+            self._announce()
             if not isinstance(error, RefusedError):
                 raise error
 
-        self.worker.run(lambda: job(self._opened()), done, failed)
+        self.worker.run(self.bound(job), succeeded, failed)
+
+    def bound(self, job: Callable[["History"], T]) -> Callable[[], T]:
+        """`job` in the form that `worker` takes, for a dialog that shows its own refusals."""
+        return lambda: job(self._doorway.open())
+
+    def recovery_key_was_kept(self) -> None:
+        self._doorway.recovery_key_kept = True
+        self._announce()
+
+    def restore(self, why: str = "") -> QDialog:
+        """Offer the backups. It needs no open history."""
+        from retinatriage_gui.safety.backups import Restore
+
+        def finished(accepted: int) -> None:
+            self.backups.paused = False
+            if accepted:
+                self.restored.emit()
+                kept = f"\n\nThe history that it replaced is kept. To go back, restore {dialog.replaced}"
+                tell(self._window, "Restored", f"The backup is now the history.{kept if dialog.replaced else ''}")
+            self._announced = self.title
+            self.changed.emit()
+
+        # A backup holds the history in use. On the backups' thread the list comes after any that is under way.
+        self.backups.paused = True
+        dialog = Restore(self._window, why, self.backups.worker, self.worker, self._doorway.restore)
+        dialog.finished.connect(finished)
+        dialog.open()
+        return dialog
 
     def close(self) -> None:
-        self.worker.run(lambda: self._history.close() if self._history else None)
+        """Finish the saves and the closing backup, with the window out of sight."""
+        if self._closed:
+            return
+        self._closed = True
+        self.idle_lock.set_minutes(0)
+        self._window.hide()
+        drained = Event()
+        self.worker.run(drained.set)
+        drained.wait()
+        problem = self.backups.finish()
+        self.worker.run(self._doorway.close)
         self.worker.stop()
+        if problem:
+            tell(None, "The last backup fell short", f"{problem}\n\nAll that was saved is on this computer.")
 
-    def _opened(self) -> "History":
-        from retinatriage.records.opening import open_history
+    def _announce(self) -> None:
+        if self.title != self._announced:
+            self._announced = self.title
+            self.changed.emit()
 
-        self._history = self._history or open_history()
-        return self._history
+    def _release(self) -> None:
+        """Start, or give up, all that waited on one question."""
+        waiting, self._waiting = self._waiting, []
+        for one in waiting:
+            (one.start if self._doorway.history else one.gave_up)()
+        self._announce()
+
+    def _report(self, error: Exception) -> None:
+        from retinatriage.records.errors import DamagedError
+
+        if isinstance(error, DamagedError):
+            self.restore("The history is damaged.")
+        elif isinstance(error, RefusedError):
+            tell(self._window, "History", str(error))
+        else:
+            raise error
+
+    def _ask(self, error: Exception) -> None:
+        from retinatriage.records.errors import NeedsKeyError, WrongKeyError
+        from retinatriage_gui.safety.keys import Unlock
+
+        self._announce()
+        if self._doorway.state == "not set up yet":
+            self._set_up()
+        elif self._doorway.state == "damaged":
+            self.restore("The history is damaged or missing.").finished.connect(self._release)
+        elif isinstance(error, NeedsKeyError):
+            why = f"{VARIABLE} does not fit." if isinstance(error, WrongKeyError) else str(error)
+            self._question(Unlock(self._window, why, error.takes_passphrase, self.worker, self._unlock))
+        else:
+            self._fail(error)
+
+    def _unlock(self, secret: str) -> None:
+        """A right key to a damaged file ends the question too."""
+        try:
+            self._doorway.open(secret)
+        except RefusedError:
+            if self._doorway.state != "damaged":
+                raise
+
+    def _fail(self, error: Exception) -> None:
+        self._release()
+        self._report(error)
+
+    def _question(self, dialog: QDialog) -> None:
+        def answered() -> None:
+            if self._doorway.state == "damaged":
+                self.restore("The history is damaged.").finished.connect(self._release)
+            else:
+                self._release()
+
+        dialog.finished.connect(answered)
+        dialog.open()
+
+    def _set_up(self) -> None:
+        from retinatriage.records.opening import set_up_needs_passphrase
+
+        if not any(one.create for one in self._waiting):
+            self._release()
+        elif passphrase := os.environ.get(VARIABLE):
+            self.worker.run(partial(self._doorway.set_up, None, passphrase), lambda _: self._release(), self._fail)
+        else:
+            self.worker.run(set_up_needs_passphrase, self._ask_set_up, self._fail)
+
+    def _ask_set_up(self, needs_passphrase: bool) -> None:
+        from retinatriage_gui.safety.keys import SetUp
+
+        def restore_instead() -> None:
+            self.restore().accepted.connect(dialog.reject)
+
+        dialog = SetUp(self._window, needs_passphrase, self.worker, self._doorway.set_up)
+        dialog.add_aside(button("Restore a backup instead…", restore_instead, "quiet"))
+        self._question(dialog)
+        # After the saves that waited, so that the first copy on the second drive holds them.
+        dialog.accepted.connect(
+            lambda: self.worker.run(lambda: None, lambda _: self.backups.ask_second_folder(self._window))
+        )

@@ -1,0 +1,130 @@
+"""Hides every window's contents after a time without a key or the mouse. Nothing is closed, so no typing is lost."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QGuiApplication, QWindow
+from PySide6.QtWidgets import QApplication, QDialog, QToolTip, QWidget
+
+from retinatriage_gui.widgets.parts import button
+from retinatriage_gui.worker import Worker
+
+MINUTE_MS = 60_000
+TEXT = "Retina Triage was left idle, so it hid its contents. All that was typed is still there."
+_ACTIVITY = {QEvent.Type.KeyPress, QEvent.Type.MouseButtonPress, QEvent.Type.MouseMove, QEvent.Type.Wheel}
+
+
+class IdleLock(QObject):
+    changed = Signal()
+
+    def __init__(self, window: QWidget, worker: Worker, unlocked_with: Callable[[str], object]) -> None:
+        """`unlocked_with` is given the right secret, on the worker's thread."""
+        super().__init__(window)
+        self.dialog: QDialog | None = None
+        self._window, self._worker, self._unlocked_with = window, worker, unlocked_with
+        self._hidden: list[QWidget] = []
+        self._focused: list[QWidget] = []
+        self._quitting = False
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.lock)
+        app = QGuiApplication.instance()
+        assert isinstance(app, QGuiApplication)
+        app.focusWindowChanged.connect(self._watch)
+
+    def set_minutes(self, minutes: int) -> None:
+        """0 never locks."""
+        self._timer.setInterval(minutes * MINUTE_MS)
+        self._restart()
+        self._watch(self._window.windowHandle())
+        self._watch(QGuiApplication.focusWindow())
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in _ACTIVITY:
+            self._restart()
+        return False
+
+    def lock(self) -> None:
+        if self.dialog:
+            return
+        QToolTip.hideText()
+        while popup := QApplication.activePopupWidget():
+            popup.close()
+        self._hide_contents()
+        self.dialog = self._question()
+        self.dialog.finished.connect(self._finished)
+        self.dialog.open()
+        self.changed.emit()
+
+    def _restart(self) -> None:
+        if self._timer.interval():
+            self._timer.start()
+        else:
+            self._timer.stop()
+
+    def _watch(self, window: QWindow | None) -> None:
+        """A window sees all of its widgets' input, at a fraction of the cost of filtering the whole app's events."""
+        if window and self._timer.interval():
+            window.installEventFilter(self)
+        if self.dialog and not self._quitting and self._hide_contents():
+            self.dialog.hide()  # Shown anew, it is on top of a dialog that opened while the window was locked.
+            self.dialog.show()
+
+    def _hide_contents(self) -> bool:
+        """Hiding a dialog itself would cancel it."""
+        before = len(self._hidden)
+        for window in QApplication.topLevelWidgets():
+            if window.isVisible() and window is not self.dialog:
+                children = window.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
+                shown = [child for child in children if child.isVisible() and not child.isWindow()]
+                if shown and (focused := window.focusWidget()):
+                    self._focused.append(focused)
+                for child in shown:
+                    policy = child.sizePolicy()
+                    policy.setRetainSizeWhenHidden(True)
+                    child.setSizePolicy(policy)
+                    child.hide()
+                self._hidden += shown
+        return len(self._hidden) > before
+
+    def _question(self) -> QDialog:
+        from retinatriage.paths import home
+        from retinatriage.records.credentials import find_key
+        from retinatriage.records.keys import KeyFile
+        from retinatriage_gui.safety.keys import Unlock
+        from retinatriage_gui.widgets.form_dialog import FormDialog
+
+        def unlock(secret: str) -> None:
+            assert key_file
+            find_key(key_file, secret, "this history")
+            self._unlocked_with(secret)
+
+        # The key file alone decides, so that a damaged database cannot shut the user out of their typing.
+        dialog: FormDialog
+        if key_file := KeyFile.read(home()):
+            dialog = Unlock(self._window, TEXT, key_file.passphrase is not None, self._worker, unlock)
+        else:
+            dialog = FormDialog(self._window, "Hidden while idle", TEXT, "Show")
+        dialog.insist()
+        dialog.add_aside(button("Quit", self._quit, "quiet"))
+        return dialog
+
+    def _quit(self) -> None:
+        self._quitting = True
+        if self._window.close() and self.dialog:
+            self.dialog.accept()
+        else:
+            self._quitting = False
+
+    def _finished(self) -> None:
+        from shiboken6 import isValid
+
+        self.dialog = None
+        if self._quitting:
+            return
+        for widget in filter(isValid, self._hidden):
+            widget.show()
+        for widget in filter(isValid, self._focused):
+            widget.setFocus()
+        self._hidden, self._focused = [], []
+        self._restart()
+        self.changed.emit()

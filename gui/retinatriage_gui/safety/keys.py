@@ -1,0 +1,126 @@
+"""The dialogs that ask for, or give out, a passphrase or the recovery key."""
+
+from collections.abc import Callable
+from datetime import date
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication, QTextDocument
+from PySide6.QtWidgets import QWidget
+
+from retinatriage.errors import RefusedError
+from retinatriage.files import write_whole
+from retinatriage.paths import home, is_shared
+from retinatriage.records.access import check_typed_back
+from retinatriage.records.errors import NeedsKeyError, WrongKeyError
+from retinatriage.records.keys import SHORTEST_PASSPHRASE
+from retinatriage.records.opening import new_recovery_key
+from retinatriage_gui.widgets.dialogs import file_to_write
+from retinatriage_gui.widgets.form_dialog import FormDialog, Line
+from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row
+from retinatriage_gui.worker import Worker
+
+WHY_KEEP = (
+    "Keep this recovery key away from this computer. It opens the history and its backups when all else is lost,"
+    " and nobody can make another."
+)
+
+
+class Unlock(FormDialog):
+    def __init__(
+        self, parent: QWidget, text: str, takes_passphrase: bool, worker: Worker, unlock: Callable[[str], object]
+    ) -> None:
+        """`unlock` runs on the worker's thread, and refuses a wrong key."""
+        self._wanted = "Passphrase or recovery key" if takes_passphrase else "Recovery key"
+        self._worker, self._unlock = worker, unlock
+        self.secret = Line(self._wanted, secret=takes_passphrase)
+        super().__init__(parent, "Unlock the history", text, "Unlock", self.secret)
+        self.secret.setFocus()
+
+    def submit(self) -> None:
+        self.secret.ask_again()
+        if not (secret := self.secret.text()):
+            raise RefusedError(f"Type the {self._wanted.lower()}.")
+        self.attempt(self._worker, lambda: self._unlock(secret))
+
+
+class NewPassphrase(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.first = Line(f"New passphrase, {SHORTEST_PASSPHRASE} characters or more", secret=True)
+        self.second = Line("The same again", secret=True)
+        self.setLayout(row(self.first, self.second, gap=12))
+        self.setFocusProxy(self.first)
+
+    def text(self) -> str:
+        self.first.ask_again()
+        if self.first.text() != self.second.text():
+            self.second.ask_again()
+            raise RefusedError("The two passphrases differ. Type the same one in both fields.")
+        return self.first.text()
+
+
+class RecoveryKey(QWidget):
+    """The key, the ways to keep it, and a line in which to prove that it was kept."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__()
+        self.key = label(key, "title")
+        self.key.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.key.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.copy = button("Copy", self._copy, "quiet")
+        self.save, self.print = button("Save…", self._save, "quiet"), button("Print…", self._print, "quiet")
+        self.typed = Line("Type the key from your copy")
+        ways = row(STRETCH, self.print, self.save, self.copy, STRETCH)
+        self.setLayout(column(frame(column(self.key, ways, gap=2, margins=(10, 8)), "note"), self.typed, gap=10))
+        self.setFocusProxy(self.typed)
+
+    def kept(self) -> str:
+        self.typed.setFocus()
+        check_typed_back(self.key.text(), self.typed.text())
+        return self.key.text()
+
+    def sheet(self) -> str:
+        return f"Retina Triage recovery key, {date.today()}\n\n{self.key.text()}\n\n{WHY_KEEP}\n"
+
+    def _copy(self) -> None:
+        QGuiApplication.clipboard().setText(self.key.text())
+        self.copy.setText("Copied")
+
+    def _save(self) -> None:
+        if path := file_to_write(self, "Save the recovery key", "retina-triage-recovery-key.txt"):
+            if path.resolve().is_relative_to(home().resolve()):
+                raise RefusedError("The key must not lie beside the history that it opens. Choose another drive.")
+            write_whole(path, self.sheet().encode())
+            self.save.setText("Saved")
+
+    def _print(self) -> None:
+        from PySide6.QtPrintSupport import QPrintDialog, QPrinter
+
+        if QPrintDialog(printer := QPrinter(), self).exec():
+            QTextDocument(self.sheet()).print_(printer)
+
+
+class SetUp(FormDialog):
+    def __init__(
+        self, parent: QWidget, needs_passphrase: bool, worker: Worker, set_up: Callable[[str, str | None], object]
+    ) -> None:
+        """`set_up` runs on the worker's thread, with the recovery key and any passphrase."""
+        self._worker, self._set_up = worker, set_up
+        self.recovery, self.passphrase = RecoveryKey(new_recovery_key()), NewPassphrase()
+        why = "Several logins share this history" if is_shared() else "This login has no secure store for the key"
+        self._second_step = frame(column(label(f"{why}, so a passphrase opens it.", wrap=True), self.passphrase))
+        text = f"Saved patients are encrypted. {WHY_KEEP}"
+        super().__init__(parent, "Set up the history", text, "Set up", self.recovery, self._second_step)
+        self._second_step.setVisible(needs_passphrase)
+        self.recovery.setFocus()
+
+    def submit(self) -> None:
+        key = self.recovery.kept()
+        passphrase = None if self._second_step.isHidden() else self.passphrase.text()
+        self.attempt(self._worker, lambda: self._set_up(key, passphrase))
+
+    def failed(self, error: Exception) -> None:
+        if isinstance(error, NeedsKeyError) and not isinstance(error, WrongKeyError):
+            self._second_step.show()
+            self.passphrase.setFocus()
+        super().failed(error)

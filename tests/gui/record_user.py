@@ -1,0 +1,54 @@
+"""What the tests of the history's pages and dialogs share."""
+
+from datetime import date
+
+import pytest
+from PySide6.QtWidgets import QApplication, QLabel
+
+from retinatriage.care.assessment import assess_checked
+from retinatriage.inputs.checking import check
+from retinatriage.models.library import load_model
+from retinatriage.records import keys
+from retinatriage.records.opening import new_recovery_key, set_up
+from retinatriage.settings import Settings
+
+PASSPHRASE = "four fictional words here"
+
+
+@pytest.fixture(autouse=True)
+def quick_scrypt(monkeypatch):
+    """The real costs take a third of a second for each unlock."""
+    scrypt = keys.hashlib.scrypt
+    monkeypatch.setattr(keys.hashlib, "scrypt", lambda text, **costs: scrypt(text, **costs | {"n": 16}))
+
+
+@pytest.fixture
+def recovery_key():
+    """Of a locked history that holds one patient."""
+    with set_up(key := new_recovery_key(), PASSPHRASE) as history:
+        history.save("T-1", assessment(), "Testa Fictional")
+    return key
+
+
+def assessment(day=date(2024, 3, 1), **values):
+    given = check({"age": "58", "diabetes_years": "11", "hba1c": "8,4 %"} | values, day)
+    return assess_checked(given, load_model("labs"), Settings())
+
+
+def dialog(user):
+    """The dialog on top, once it has the keyboard."""
+    settle(user)
+    top = QApplication.activeModalWidget()
+    with user.qtbot.waitActive(window := top or user.window):
+        window.activateWindow()
+    return top
+
+
+def settle(user):
+    for _ in range(2):
+        user.settle()
+        user.qtbot.waitUntil(lambda: not user.window.context.history.backups.worker.pending, timeout=60_000)
+
+
+def visible_text(widget):
+    return "\n".join(label.text() for label in widget.findChildren(QLabel) if label.isVisible())

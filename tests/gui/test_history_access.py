@@ -1,0 +1,222 @@
+import shutil
+import subprocess
+import sys
+from threading import Event
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
+
+from retinatriage.records import credentials
+from retinatriage.records.backups import Backups, backup_status, list_backups
+from retinatriage.records.opening import open_history
+from retinatriage_gui.safety import idle_lock, keys
+from retinatriage_gui.widgets.form_dialog import FormDialog, Line
+from tests.gui.record_user import PASSPHRASE, assessment, dialog, settle, visible_text
+from tests.gui.record_user import quick_scrypt as quick_scrypt
+from tests.gui.record_user import recovery_key as recovery_key
+from tests.records.conftest import store as store
+
+
+@pytest.fixture
+def access(window):
+    return window.context.history
+
+
+def ask_for_names(access, **options):
+    answers = []
+    access.run(
+        lambda history: [patient.name for patient in history.patients.search()],
+        answers.append,
+        lambda: answers.append("gave up"),
+        **options,
+    )
+    return answers
+
+
+def answer(user, text):
+    dialog(user)
+    user.type(text)
+    return dialog(user)
+
+
+def test_the_first_window_imports_no_database():
+    code = "import sys, retinatriage_gui.app as a; q = a.application(); w = a.Window(); print(*sys.modules)"
+    imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"sqlcipher3", "sqlite_utils", "keyring", "retinatriage.records"} & set(imported)
+
+
+def test_reading_an_empty_machine_creates_nothing_and_asks_nothing(user, access, home, messages):
+    answers = ask_for_names(access)
+    assert dialog(user) is None
+    assert (answers, messages, home.exists()) == (["gave up"], [], False)
+    assert user.window.whose.text().endswith("not set up yet")
+
+
+def test_the_first_save_needs_the_key_typed_back_and_a_passphrase_and_then_reminds_of_a_second_backup(user, access):
+    user.fill(patient_id="T-1", hba1c="8")
+    user.press("Ctrl+S")
+    set_up = answer(user, "not the key\n")
+    assert "not the recovery key" in set_up.problem.text()
+    user.press("Ctrl+A")
+    answer(user, f"{set_up.recovery.key.text().lower()}\t{PASSPHRASE}\tanother\n")
+    assert "differ" in set_up.problem.text()
+    assert answer(user, f"{PASSPHRASE}\n").cancel.text() == "Later"
+    user.press("Esc")
+    settle(user)
+    assert "no second backup" in user.window.whose.text()
+    with open_history(PASSPHRASE) as history:
+        assert len(history.chart("T-1").assessments) == 1
+
+
+def test_with_a_credential_store_set_up_needs_no_passphrase(store, user, access, tmp_path, monkeypatch):
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
+    monkeypatch.setattr(keys, "file_to_write", lambda *_: tmp_path / "key.txt")
+    answers = ask_for_names(access, create=True)
+    recovery = dialog(user).recovery
+    recovery.save.click()
+    recovery.copy.click()
+    assert QApplication.clipboard().text() in (tmp_path / "key.txt").read_text()
+    user.press("Ctrl+V")
+    answer(user, "\n")
+    assert answer(user, "\n") is None
+    assert answers == [[]]
+    assert list(tmp_path.glob("Retina Triage backups/*.rtbackup"))
+    assert (access.reminder, len(store)) == ("", 1)
+
+
+def test_a_store_that_refuses_the_key_leads_to_a_passphrase(store, user, access, monkeypatch):
+    monkeypatch.setattr(credentials, "remember", lambda key: False)
+    answers = ask_for_names(access, create=True)
+    answer(user, f"{dialog(user).recovery.key.text()}\n")
+    answer(user, f"{PASSPHRASE}\t{PASSPHRASE}\n")
+    user.press("Esc")
+    assert answers == [[]]
+
+
+def test_cancelling_the_set_up_keeps_the_form_and_creates_nothing(user, home):
+    user.fill(patient_id="T-1", hba1c="8")
+    user.press("Ctrl+S")
+    dialog(user)
+    user.press("Esc")
+    assert (user.window.assess.form.values(), home.exists()) == ({"hba1c": "8 %"}, False)
+
+
+@pytest.mark.parametrize("with_recovery_key", [False, True])
+def test_waiting_jobs_share_one_question_and_a_wrong_key_asks_again(recovery_key, user, access, with_recovery_key):
+    first, second = ask_for_names(access), ask_for_names(access)
+    assert "not the passphrase" in answer(user, "wrong\n").problem.text()
+    assert user.window.whose.text().endswith("locked")
+    assert answer(user, f"{recovery_key if with_recovery_key else PASSPHRASE}\n") is None
+    assert first == second == [["Testa Fictional"]]
+    assert "locked" not in user.window.whose.text()
+
+
+def test_assessing_beside_a_locked_history_asks_nothing(recovery_key, user):
+    user.fill(patient_id="T-1", hba1c="8")
+    assert dialog(user) is None
+    assert user.window.assess.result.assessment.outcomes
+
+
+def test_the_environment_unlocks(recovery_key, user, access, monkeypatch):
+    monkeypatch.setenv("RETINATRIAGE_PASSPHRASE", PASSPHRASE)
+    answers = ask_for_names(access)
+    assert (dialog(user), answers) == (None, [["Testa Fictional"]])
+
+
+def test_a_damaged_history_offers_its_backups_and_the_job_goes_on(recovery_key, user, access, home, messages):
+    with open_history(PASSPHRASE) as history:
+        history.backups.make()
+    (home / "history.db").write_bytes(b"damage" * 2000)
+    answers = ask_for_names(access)
+    assert answer(user, f"{PASSPHRASE}\n").windowTitle() == "Restore a backup"
+    answer(user, "\n")
+    assert answer(user, f"{PASSPHRASE}\n") is None
+    assert answers == [["Testa Fictional"]]
+    assert str(home / "replaced") in messages[0]
+
+
+def test_a_slow_backup_delays_no_save_and_closing_backs_the_save_up(recovery_key, user, access, monkeypatch):
+    monkeypatch.setenv("RETINATRIAGE_PASSPHRASE", PASSPHRASE)
+    drive, keep_up = Event(), Backups.keep_up
+    monkeypatch.setattr(Backups, "keep_up", lambda *args, **options: drive.wait(30) and keep_up(*args, **options))
+    ask_for_names(access)
+    user.settle()
+    assert ask_for_names(access) == []
+    user.settle()
+    assert access.backups.worker.pending
+    drive.set()
+    settle(user)
+    access.run(lambda history: history.save("T-2", assessment()))
+    assert len(list_backups()) == 1
+    user.window.close()
+    assert len(list_backups()) == 2
+
+
+def test_a_failed_backup_shows_in_the_bar_and_on_closing(recovery_key, user, access, tmp_path, messages):
+    (drive := tmp_path / "drive").mkdir()
+    with open_history(PASSPHRASE) as history:
+        history.backups.set_second_folder(drive)
+        shutil.rmtree(drive)
+        history.backups.make()
+    ask_for_names(access)
+    answer(user, f"{PASSPHRASE}\n")
+    assert "backup failed" in user.window.whose.text()
+    user.window.close()
+    assert backup_status().problem in messages[0]
+
+
+def test_the_idle_lock_hides_the_form_and_dialogs_and_gives_back_all_typing(recovery_key, user, access, monkeypatch):
+    monkeypatch.setenv("RETINATRIAGE_PASSPHRASE", PASSPHRASE)
+    user.fill(patient_id="T-1", hba1c="8")
+    (asking := FormDialog(user.window, "Note", "About Testa", "Save", note := Line("Note"))).open()
+    note.setFocus()
+    answer(user, "half a wo")
+    monkeypatch.setattr(idle_lock, "MINUTE_MS", 20)
+    user.window.context.change_settings(idle_lock_minutes=1)
+    user.qtbot.waitUntil(lambda: access.state == "locked")
+    user.window.context.change_settings(idle_lock_minutes=0)
+
+    lock = dialog(user)
+    user.press("Esc")
+    assert answer(user, "\n") is answer(user, "wrong\n") is lock
+    assert "Testa" not in visible_text(user.window)
+    assert not user.window.assess.form.name.isVisible()
+    assert not note.isVisible()
+
+    assert answer(user, f"{PASSPHRASE}\n") is asking
+    user.type("rd")
+    assert note.text() == "half a word"
+    assert user.window.assess.form.name.isVisible()
+    assert user.window.assess.form.values() == {"hba1c": "8 %"}
+
+
+def test_a_dialog_that_opens_behind_the_idle_lock_is_hidden_too(recovery_key, user, access):
+    access.idle_lock.lock()
+    lock = dialog(user)
+    FormDialog(user.window, "Late", "About Testa", "Save").open()
+    user.qtbot.waitUntil(lambda: QApplication.activeModalWidget() is lock)
+    assert "Testa" not in visible_text(user.window)
+    answer(user, f"{PASSPHRASE}\n")
+    assert "Testa" in visible_text(user.window)
+
+
+def test_a_key_puts_the_idle_lock_off(user, access):
+    user.window.context.change_settings(idle_lock_minutes=1)
+    timer = access.idle_lock._timer
+    before = timer.timerId()
+    QTest.keyClick(user.window.windowHandle(), Qt.Key.Key_A)
+    assert timer.isActive()
+    assert timer.timerId() != before
+
+
+def test_quitting_from_the_idle_lock_asks_about_unsaved_typing_and_shows_none(recovery_key, user, access, messages):
+    user.fill(hba1c="8")
+    access.idle_lock.lock()
+    [leave] = [button for button in dialog(user).findChildren(QPushButton) if button.text() == "Quit"]
+    leave.click()
+    assert (len(messages), access.state, user.window.assess.isVisible()) == (1, "locked", False)
+    messages.answers = ["Discard"]
+    leave.click()
+    assert not user.window.isVisible()
