@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 from difflib import get_close_matches
+from functools import cache
 from operator import ge, lt
 from typing import Any, NamedTuple
 
@@ -156,7 +157,7 @@ def follow_dates(entries: dict[str, Entry], problems: Mapping[str, str], today: 
             found[name] = f"{entries[name].typed} does not fit the {label}, which gives {years:g}. Mend or clear one."
             continue
         try:
-            exact = CATALOGUE[name].read(f"{years:g}")
+            exact = _as_years(name, years)
         except UnreadableError as error:
             found[source] = str(error)
             continue
@@ -164,6 +165,11 @@ def follow_dates(entries: dict[str, Entry], problems: Mapping[str, str], today: 
         if name not in entries or (name == "age" and int(float(entries[name].value)) != years):
             entries[name] = Entry(exact.typed, exact.value, exact.unit, derived_from=source)
     return found
+
+
+@cache
+def _as_years(name: str, years: float) -> Entry:
+    return CATALOGUE[name].read(f"{years:g}")
 
 
 def _without(entries: Mapping[str, Entry], problems: Mapping[str, str]) -> dict[str, Entry]:

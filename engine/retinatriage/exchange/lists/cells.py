@@ -36,6 +36,7 @@ _GROUPED = {
 }
 _SURELY_DECIMAL = re.compile(r"(?:^|[^0-9])0?([.,])[0-9]{3}$|([.,])(?:[0-9]{1,2}|[0-9]{4,})(?![0-9.,])")
 _TIME = re.compile(r"[T ,]+[0-9]{1,2}:[0-9]{2}.*")
+_ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _DAY_AND_MONTH = re.compile(r"([0-9]{1,2})[-/. ]+([0-9]{1,2})[-/. ]+([0-9]{4}|[0-9]{2})")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _EXCEL_DAY_0 = date(1899, 12, 30)
@@ -121,7 +122,8 @@ def as_date(order: str, today: date) -> Retype:
         return f"{full}-{month}-{day}"
 
     def retype(text: str) -> tuple[str, str]:
-        day = _TIME.sub("", text)
+        if _ISO_DAY.fullmatch(day := _TIME.sub("", text)):
+            return day, ""
         if match := _DAY_AND_MONTH.fullmatch(day):
             first, second, year = match.groups()
             return (iso(year, first, second) if order == "mdy" else iso(year, second, first)), ""

@@ -27,7 +27,7 @@ class Coded(Generic[T]):
         return Coded(np.zeros(rows, np.uint8), [value])
 
     def __getitem__(self, row: int) -> T:
-        return self.values[int(self.codes[row])]
+        return self.values[self.codes.item(row)]  # type: ignore[no-any-return]
 
     def map(self, change: Callable[[T], U]) -> "Coded[U]":
         return Coded(self.codes, list(map(change, self.values)))

@@ -1,0 +1,41 @@
+"""`retinatriage score`."""
+
+from pathlib import Path
+
+import click
+
+from retinatriage.care.wording import NEVER_INSTEAD_OF_AN_EXAM
+from retinatriage.cli.table_options import column_option, echo_reading, units_option
+from retinatriage.errors import RefusedError
+from retinatriage.exchange.lists.columns import Units
+from retinatriage.exchange.lists.lines import Lines
+from retinatriage.exchange.lists.ranking import check_scorable, needed_inputs, rank
+from retinatriage.exchange.lists.reading import read_table
+from retinatriage.exchange.lists.writing import check_destination, write_list
+from retinatriage.models.library import load_model
+from retinatriage.settings import load_settings
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("path", metavar="LIST", type=_FILE)
+@click.option("--out", type=_FILE, required=True, help="The ranked list, as a .csv, .tsv or .xlsx file.")
+@column_option
+@units_option
+@click.option("--model", metavar="ID", help="One of `retinatriage models`, in place of the clinic's default.")
+def score(path: Path, out: Path, columns: tuple[str, ...], units: Units | None, model: str | None) -> None:
+    """Rank a CSV, TSV or Excel list of patients: whom to call first, and why."""
+    check_destination(out)
+    if out.exists() and path.exists() and out.samefile(path):
+        raise RefusedError("--out would replace the list itself. Choose another name.")
+    settings = load_settings()
+    pack = load_model(model or settings.model)
+    table = read_table(path, columns, units, needed_inputs(pack))
+    check_scorable(table, pack)
+    check_destination(out, len(table))
+    ranking = rank(table, pack, settings)
+    write_list(out, ranking.order, Lines(ranking).columns)
+    echo_reading(table)
+    counts = ", ".join(f"{count:,} {status.text}" for status, count in ranking.counts().items())
+    click.echo(f"Wrote {len(table):,} rows to {out}: {counts}.\n{NEVER_INSTEAD_OF_AN_EXAM}")

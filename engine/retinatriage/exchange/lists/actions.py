@@ -1,0 +1,47 @@
+"""The care rules' action for every row. The rules decide once for all the rows that they cannot tell apart."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from retinatriage.care.result import Action
+from retinatriage.care.rulebook import Condition, Guideline, rulebook
+from retinatriage.care.rules import _fits, _meets, decide
+from retinatriage.exchange.lists.cells import Cell
+from retinatriage.exchange.lists.coded import Coded, once_for_each_kind
+from retinatriage.exchange.lists.roster import Roster
+from retinatriage.inputs.checking import Checked
+
+_STARTS = {"last_exam": ("last_exam_date",), "onset": ("diagnosis_date", "diabetes_years"), "today": ()}
+
+
+def decide_all(roster: Roster, guideline: Guideline, above_threshold: np.ndarray) -> Coded[Action]:
+    rules = rulebook().rules
+
+    def fitting(row: int) -> tuple[frozenset[str], frozenset[str], bool]:
+        given = roster.checked(row)
+        names = frozenset(name for name, rule in rules.items() if _fits(rule, given, guideline, above_threshold[row]))
+        unmended = given.problems.keys() & {each for name in names for each in rules[name].when}
+        return names, frozenset(unmended), given.yes("deceased")
+
+    kinds = once_for_each_kind([above_threshold, *_conditions_met(roster)], fitting)
+    keys = [Coded.of(kinds.values).codes[kinds.codes]]
+    for start, names in _STARTS.items():
+        counts_from = np.array([any(rules[name].after == start for name in fit) for fit, *_ in kinds.values])
+        keys += (roster.cells(name).codes * counts_from[kinds.codes] for name in names)
+    return once_for_each_kind(keys, lambda row: decide(roster.checked(row), guideline, above_threshold[row]))
+
+
+def _conditions_met(roster: Roster) -> Iterator[np.ndarray]:
+    conditions: dict[str, set[Condition]] = {"deceased": {frozenset({"yes"})}}
+    for rule in rulebook().rules.values():
+        for name, condition in (*rule.when.items(), *rule.proven.items()):
+            conditions.setdefault(name, set()).add(condition)
+
+    def met(name: str, cell: Cell) -> tuple[bool, ...]:
+        given = Checked({name: cell.entry} if cell.entry else {}, {}, roster.today)
+        return bool(cell.problem), *(_meets(given, name, condition) for condition in conditions[name])
+
+    for name in conditions.keys() & roster.inputs.keys():
+        column = roster.inputs[name]
+        yield Coded.of(met(name, cell) for cell in column.values).codes[column.codes]

@@ -1,0 +1,87 @@
+"""A ranking in words, the same in the window and in a file."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from retinatriage.exchange.lists.cells import Cell
+from retinatriage.exchange.lists.coded import Coded
+from retinatriage.exchange.lists.ranking import Ranking, Status
+from retinatriage.inputs.catalogue import CATALOGUE
+
+DIGITS = 6
+
+
+class Lines:
+    def __init__(self, ranking: Ranking) -> None:
+        self._ranking, self._roster = ranking, ranking.roster
+
+    def columns(self, rows: np.ndarray) -> dict[str, Sequence[Any]]:
+        """These rows' values by header, with `None` for a blank number."""
+        ranking, roster, listed = self._ranking, self._roster, rows.tolist()
+        lines, actions = roster.lines[rows].tolist(), ranking.actions.take(rows)
+        statuses = [status.text for status in Status]
+        return {
+            "row": [line or None for line in lines],
+            "patient_id": [roster.ids[row] or f"row {line}" for row, line in zip(listed, lines, strict=True)],
+            "rank": [place or None for place in ranking.ranks[rows].tolist()],
+            **{
+                name: np.where(np.isnan(risks[rows]), np.array(None), risks[rows].round(DIGITS)).tolist()
+                for name, risks in ranking.risks.items()
+            },
+            "status": [statuses[status] for status in ranking.statuses[rows].tolist()],
+            "reasons": self._reasons(rows),
+            "urgency": [action.level for action in actions],
+            "action": [action.text for action in actions],
+            "name": [roster.names[row] for row in listed],
+            "phone": [roster.phones[row] for row in listed],
+            "problems": self._problems(rows),
+            "model": [f"{ranking.pack.id} {ranking.pack.version}"] * len(rows),
+        }
+
+    def _reasons(self, rows: np.ndarray) -> list[str]:
+        ranking = self._ranking
+        main = ranking.reasons[rows]
+        phrases = np.full(main.shape, "", object)
+        for signed in np.unique(main[main != 0]).tolist():
+            where, places = np.nonzero(main == signed)
+            phrases[where, places] = self._phrases[signed].take(rows[where])
+        reasons = ["; ".join(filter(None, three)) for three in phrases.tolist()]
+        for place in np.flatnonzero((main[:, 0] == 0) | (ranking.kept[rows] != rows)).tolist():
+            row = rows[place]
+            if ranking.kept[row] != row:
+                reasons[place] = f"The same patient as row {self._roster.lines[ranking.kept[row]]}, which is used."
+            elif ranking.statuses[row] == Status.KNOWN_RETINOPATHY:
+                reasons[place] = " ".join(ranking.actions[row].reasons)
+            else:
+                reasons[place] = ranking.no_score[row]
+        return reasons
+
+    def _problems(self, rows: np.ndarray) -> list[str]:
+        problems = [""] * len(rows)
+        for said, noted in self._notes:
+            for place in np.flatnonzero(noted[said.codes[rows]]).tolist():
+                problems[place] = f"{problems[place]} {said[rows[place]]}".lstrip()
+        return problems
+
+    @cached_property
+    def _phrases(self) -> dict[int, Coded[str]]:
+        phrases = {}
+        for place, name in enumerate(self._ranking.pack.inputs, 1):
+            column = self._roster.cells(name)
+            values = [f"{CATALOGUE[name].label} ({cell.entry.shown})" if cell.entry else "" for cell in column.values]
+            for signed, verb in ((place, "raises"), (-place, "lowers")):
+                phrases[signed] = Coded(column.codes, [f"{value} {verb}" for value in values])
+        return phrases
+
+    @cached_property
+    def _notes(self) -> list[tuple[Coded[str], np.ndarray]]:
+        notes = (Coded(c.codes, [_note(name, cell) for cell in c.values]) for name, c in self._roster.inputs.items())
+        return [(said, np.array(list(map(bool, said.values)))) for said in notes if any(said.values)]
+
+
+def _note(name: str, cell: Cell) -> str:
+    label = CATALOGUE[name].label
+    return f"{label} set aside: {cell.problem}" if cell.problem else cell.remark and f"{label}: {cell.remark}"

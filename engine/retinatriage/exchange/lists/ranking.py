@@ -1,0 +1,164 @@
+"""Whom to call first: by the guideline's urgency, then by risk, with long waits moving up."""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+import numpy as np
+
+from retinatriage.care.assessment import YOUNGEST_AGE, assess_checked
+from retinatriage.care.result import Action
+from retinatriage.care.rulebook import rulebook
+from retinatriage.care.rules import LEVELS
+from retinatriage.care.wording import MAIN_REASONS
+from retinatriage.errors import RefusedError
+from retinatriage.exchange.lists.actions import decide_all
+from retinatriage.exchange.lists.coded import Coded, once_for_each_kind
+from retinatriage.exchange.lists.progress import Progress, quietly
+from retinatriage.exchange.lists.reasons import Reasons
+from retinatriage.exchange.lists.roster import Roster
+from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.checking import DAYS_A_YEAR
+from retinatriage.models.pack import Pack
+from retinatriage.settings import Settings
+
+ROWS_AT_ONCE = 8192
+WAIT_YEARS = (1, 5)
+"""Between these times since the last exam, the weight of a risk grows from 1 to 2. No known exam weighs 2."""
+UNSCORED_AHEAD_OF = 0.9
+"""The share of a level's scored patients who come after those who could not be scored."""
+
+
+class Status(IntEnum):
+    SCORED = 0
+    TOO_LITTLE_DATA = 1
+    CHILD = 2
+    KNOWN_RETINOPATHY = 3
+    RECENTLY_EXAMINED = 4
+    DECEASED = 5
+    DUPLICATE = 6
+
+    @property
+    def text(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Arrays run over the roster's rows."""
+
+    roster: Roster
+    pack: Pack
+    order: np.ndarray
+    """The rows, the first to call first."""
+    ranks: np.ndarray
+    """From 1. Duplicates and the deceased have 0, and come last."""
+    statuses: np.ndarray
+    levels: np.ndarray
+    """Places in `LEVELS`."""
+    actions: Coded[Action]
+    risks: dict[str, np.ndarray]
+    """NaN where there is no score. The first outcome decides the order."""
+    reasons: np.ndarray
+    """As `Reasons.main` gives them."""
+    no_score: Coded[str]
+    kept: np.ndarray
+    """The row that stands for this patient: its own, unless it is a duplicate."""
+
+    def counts(self) -> dict[Status, int]:
+        return {Status(status): int(count) for status, count in enumerate(np.bincount(self.statuses)) if count}
+
+
+def needed_inputs(pack: Pack) -> set[str]:
+    """All that can change a row's risk, status or action."""
+    rules = rulebook().rules.values()
+    return {*pack.inputs, "age", "deceased", *(name for rule in rules for name in (*rule.when, *rule.proven))}
+
+
+def check_scorable(roster: Roster, pack: Pack) -> None:
+    """A list in which nobody could be scored, whatever its values, has headers that were not understood."""
+    if roster.inputs.keys().isdisjoint(needed := pack.needs_one_of or pack.inputs):
+        raise RefusedError(
+            f"No column gives {' or '.join(CATALOGUE[name].in_sentence for name in needed)}, so nobody can be scored. "
+            f'Check that the list has a row of headers, or name the column: --column "HEADER={needed[0]}".'
+        )
+
+
+def rank(roster: Roster, pack: Pack, settings: Settings, progress: Progress = quietly) -> Ranking:
+    rows = roster.numbers(pack.inputs)
+    kinds = _kinds(roster, pack, settings)
+    statuses = kinds.array(lambda kind: kind[0], np.int8)
+    risks, reasons = _score(pack, rows, np.flatnonzero(statuses == Status.SCORED), progress)
+
+    cut = pack.card.threshold
+    above = risks[cut.outcome] >= (settings.threshold or cut.risk) if cut else np.zeros(len(roster), bool)
+    actions = decide_all(roster, settings.guideline, above)
+    levels = actions.array(lambda action: LEVELS.index(action.level), np.int8)
+    waits = (roster.today.toordinal() - roster.numbers(["last_exam_date"])[:, 0]) / DAYS_A_YEAR
+    recent = (levels == LEVELS.index("routine")) & ~np.isnan(waits) & (statuses <= Status.CHILD)
+    statuses[recent] = Status.RECENTLY_EXAMINED
+
+    weights = np.nan_to_num(np.interp(waits, WAIT_YEARS, (1, 2)), nan=2)
+    risk = next(iter(risks.values()))
+    priorities = _with_unscored(risk * weights, levels, statuses == Status.KNOWN_RETINOPATHY)
+    kept = _one_row_each(roster.ids, np.lexsort((-priorities, np.isnan(risk), levels, statuses != Status.DECEASED)))
+    statuses[kept != np.arange(len(roster))] = Status.DUPLICATE
+    unranked = (statuses == Status.DUPLICATE) | actions.array(lambda action: action.next_exam is None, bool)
+    order = np.lexsort((-weights, -priorities, levels, unranked))
+    ranks = np.where(unranked, 0, np.argsort(order) + 1)
+    no_score = kinds.map(lambda kind: kind[1])
+    return Ranking(roster, pack, order, ranks, statuses, levels, actions, risks, reasons, no_score, kept)
+
+
+def _kinds(roster: Roster, pack: Pack, settings: Settings) -> Coded[tuple[Status, str]]:
+    """Whether there is a score, and if not why, as the form says of one patient of each kind."""
+
+    def ask(row: int) -> tuple[Status, str]:
+        given = replace(roster.checked(row), problems={})
+        if (assessment := assess_checked(given, pack, settings)).outcomes:
+            return Status.SCORED, ""
+        causes = {
+            Status.DECEASED: given.yes("deceased"),
+            Status.KNOWN_RETINOPATHY: given.has_retinopathy,
+            Status.CHILD: child[row],
+        }
+        return next((status for status in causes if causes[status]), Status.TOO_LITTLE_DATA), assessment.warnings[0]
+
+    child = roster.numbers(["age"])[:, 0] < YOUNGEST_AGE
+    enough = ~np.isnan(roster.numbers(pack.needs_one_of or pack.inputs)).all(axis=1)
+    answers = roster.numbers(["deceased", "known_retinopathy", "known_oedema", "last_exam_grade"])
+    return once_for_each_kind([child, enough, *np.nan_to_num(answers.T).astype(np.int8)], ask)
+
+
+def _score(
+    pack: Pack, rows: np.ndarray, scored: np.ndarray, progress: Progress
+) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    risks = {name: np.full(len(rows), np.nan) for name in pack.outcomes}
+    main = np.zeros((len(rows), MAIN_REASONS), np.int16)
+    if len(scored):
+        outcome = next(iter(risks))
+        reasons = Reasons(pack, outcome, rows[scored])
+        for start in range(0, len(scored), ROWS_AT_ONCE):
+            progress("Scoring", start / len(scored))
+            part = scored[start : start + ROWS_AT_ONCE]
+            for name, found in pack.risks(rows[part]).items():
+                risks[name][part] = found
+            main[part] = reasons.main(rows[part], risks[outcome][part])
+    return risks, main
+
+
+def _with_unscored(priorities: np.ndarray, levels: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Known disease leads its level. An unknown risk is not a low one, so it goes near the top."""
+    for level in np.unique(levels):
+        scored = priorities[(levels == level) & ~np.isnan(priorities)]
+        unscored = (levels == level) & np.isnan(priorities)
+        priorities[unscored] = np.quantile(scored, UNSCORED_AHEAD_OF) if len(scored) else 0
+    return np.where(known, np.inf, priorities)
+
+
+def _one_row_each(ids: list[str], preferred: np.ndarray) -> np.ndarray:
+    """For each row, the most preferred of those with its ID."""
+    kept = np.arange(len(ids))
+    if len(set(ids)) < len(ids):
+        first: dict[str, int] = {}
+        kept[preferred] = [first.setdefault(ids[row], row) if ids[row] else row for row in preferred.tolist()]
+    return kept

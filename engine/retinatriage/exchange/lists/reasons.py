@@ -1,0 +1,82 @@
+"""Each row's three main reasons, at a thousandth of a waterfall's cost. It asks a pack for risks and nothing else.
+
+A Shapley value averages what an input adds at every place in an order. In log-odds, what it adds when it comes first
+and when it comes last nearly settles that average. The first depends on its value alone, so it is looked up. The last
+takes a prediction for each row, so it is made only for close contests, provided that a sample of the list shows this
+to be enough. A pack whose inputs interact strongly fails that sample, and gets both for every input.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from retinatriage.care.wording import MAIN_REASONS
+from retinatriage.models.pack import Pack
+
+LOOKED_UP_VALUES = 512
+CLOSE = 0.9
+"""The runner-up's size, as a share of the leader's, above which the two are compared more exactly."""
+SAMPLE = 300
+ENOUGH_AGREEMENT = 0.99
+
+
+class Reasons:
+    def __init__(self, pack: Pack, outcome: str, rows: np.ndarray) -> None:
+        self._risks: Callable[[np.ndarray], np.ndarray] = lambda some: pack.risks(some)[outcome]
+        self._baseline = self._log_odds(np.full((1, rows.shape[1]), np.nan))
+        self._alone = [self._lookup(rows, place) for place in range(rows.shape[1])]
+        sample = rows[:: len(rows) // SAMPLE + 1]
+        risks = self._risks(sample)
+        agree = self._quick(sample, risks)[:, 0] == self._thorough(sample, risks)[:, 0]
+        self.main = self._quick if len(rows) > SAMPLE and agree.mean() >= ENOUGH_AGREEMENT else self._thorough
+        """Takes rows and their risks. Gives inputs' places from 1, negative where one lowers the risk; 0 is none."""
+
+    def _quick(self, rows: np.ndarray, risks: np.ndarray) -> np.ndarray:
+        first = self._first(rows)
+        main = _largest(first, rows)
+        sizes = np.take_along_axis(np.abs(first), np.abs(main[:, :2]) - 1, axis=1)
+        close = np.flatnonzero((main[:, 1] != 0) & (sizes[:, 1] > CLOSE * sizes[:, 0]))
+        leader, runner_up = (
+            np.abs(first[close, places] + self._last(rows[close], risks[close], places))
+            for places in np.abs(main[close, :2].T) - 1
+        )
+        swapped = close[runner_up > leader]
+        main[swapped, :2] = main[swapped, 1::-1]
+        return main
+
+    def _thorough(self, rows: np.ndarray, risks: np.ndarray) -> np.ndarray:
+        effects = self._first(rows)
+        for place, known in enumerate(~np.isnan(rows.T)):
+            effects[known, place] += self._last(rows[known], risks[known], place)
+        return _largest(effects, rows)
+
+    def _first(self, rows: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.interp(column, *alone) for column, alone in zip(rows.T, self._alone, strict=True)])
+
+    def _last(self, rows: np.ndarray, risks: np.ndarray, places: np.ndarray | int) -> np.ndarray:
+        without = rows.copy()
+        without[np.arange(len(rows)), places] = np.nan
+        return np.asarray(_logit(risks) - self._log_odds(without))
+
+    def _lookup(self, rows: np.ndarray, place: int) -> tuple[np.ndarray, np.ndarray]:
+        values = np.unique(rows[:, place])
+        values = np.unique(np.append(values[:: len(values) // LOOKED_UP_VALUES + 1], np.fmax.reduce(values, initial=0)))
+        values = values[~np.isnan(values)]
+        alone = np.full((len(values), rows.shape[1]), np.nan)
+        alone[:, place] = values
+        return values, self._log_odds(alone) - self._baseline
+
+    def _log_odds(self, rows: np.ndarray) -> np.ndarray:
+        return _logit(self._risks(rows))
+
+
+def _logit(risks: np.ndarray) -> np.ndarray:
+    risks = np.clip(risks, 1e-9, 1 - 1e-9)
+    return np.asarray(np.log(risks / (1 - risks)))
+
+
+def _largest(effects: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    blank = np.isnan(rows)
+    order = np.argsort(np.where(blank, 1, -np.abs(effects)), axis=1, kind="stable")[:, :MAIN_REASONS]
+    signs = np.where(blank, 0, np.where(effects > 0, 1, -1))
+    return np.pad((order + 1) * np.take_along_axis(signs, order, axis=1), ((0, 0), (0, MAIN_REASONS - order.shape[1])))

@@ -1,0 +1,117 @@
+"""Many patients' checked inputs, column by column. Each row holds what the form would make of the same values."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+
+from retinatriage.exchange.lists.cells import BLANK, Cell
+from retinatriage.exchange.lists.coded import Coded, once_for_each_kind
+from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.checking import (
+    CONTRADICTIONS,
+    FOLLOWS_FROM,
+    Checked,
+    follow_dates,
+    number_of,
+    without_contradictions,
+)
+
+Inputs = Mapping[str, Coded[Cell]]
+
+
+class SetAside(NamedTuple):
+    line: int
+    name: str
+    problem: str
+
+
+@dataclass(frozen=True)
+class Roster:
+    ids: list[str]
+    """Empty for a row that has none, as are `names` and `phones`."""
+    names: list[str]
+    phones: list[str]
+    lines: np.ndarray
+    """Each row's number as a spreadsheet shows it; 0 for a patient who came by another way."""
+    inputs: Inputs
+    """As `cross_checked` gives them."""
+    today: date
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def cells(self, name: str) -> Coded[Cell]:
+        return self.inputs.get(name) or Coded.filled(BLANK, len(self))
+
+    def numbers(self, names: Sequence[str]) -> np.ndarray:
+        """A row for each patient, as `Checked.number` gives them, with NaN for a blank or a cell set aside."""
+        return np.column_stack([_numbers(name, self.cells(name)) for name in names])
+
+    def texts(self, name: str) -> list[str]:
+        """An input as text, such as `ethnicity` or `sex`; empty where unknown."""
+        return self.cells(name).map(lambda cell: cell.entry.typed if cell.entry else "").take()
+
+    def checked(self, row: int) -> Checked:
+        return _checked(self.inputs, row, self.today)
+
+    def set_aside(self) -> Iterator[SetAside]:
+        for name, column in self.inputs.items():
+            for row in np.flatnonzero(column.array(lambda cell: bool(cell.problem), bool)):
+                yield SetAside(int(self.lines[row]), name, column[row].problem)
+
+
+def cross_checked(read: Inputs, rows: int, today: date) -> Inputs:
+    """With age and duration following their dates, and contradictions set aside."""
+    inputs = dict(read)
+    for name, source in FOLLOWS_FROM.items():
+        if source in inputs:
+            inputs |= _following({name: inputs.get(name) or Coded.filled(BLANK, rows), source: inputs[source]}, today)
+    return _uncontradicted({name: inputs[name] for name in CATALOGUE if name in inputs}, rows, today)
+
+
+def _numbers(name: str, column: Coded[Cell]) -> np.ndarray:
+    return column.array(lambda cell: number_of(name, cell.entry) if cell.entry else np.nan)
+
+
+def _checked(inputs: Inputs, row: int, today: date) -> Checked:
+    found = [(name, column[row]) for name, column in inputs.items()]
+    entries = {name: cell.entry for name, cell in found if cell.entry}
+    return Checked(entries, {name: cell.problem for name, cell in found if cell.problem}, today)
+
+
+def _following(pair: Inputs, today: date) -> dict[str, Coded[Cell]]:
+    def follow(row: int) -> list[Cell]:
+        given = _checked(pair, row, today)
+        entries = dict(given.entries)
+        problems = {**given.problems, **follow_dates(entries, given.problems, today)}
+        return [
+            Cell(problem=problems[name]) if name in problems else Cell(entries.get(name), "", column[row].remark)
+            for name, column in pair.items()
+        ]
+
+    followed = once_for_each_kind((column.codes for column in pair.values()), follow)
+    return {name: Coded(followed.codes, [both[place] for both in followed.values]) for place, name in enumerate(pair)}
+
+
+def _uncontradicted(inputs: Inputs, rows: int, today: date) -> Inputs:
+    """Whole columns show which rows contradict themselves; only those are checked one by one."""
+    suspect = np.zeros(rows, bool)
+    for blamed, other, found, _ in CONTRADICTIONS:
+        if blamed in inputs and other in inputs:
+            suspect |= found(_numbers(blamed, inputs[blamed]), _numbers(other, inputs[other]))
+    if not suspect.any():
+        return inputs
+    mended = {name: Coded(column.codes.astype(np.int32), list(column.values)) for name, column in inputs.items()}
+    places: dict[tuple[str, str], int] = {}
+    for row in np.flatnonzero(suspect).tolist():
+        before = _checked(inputs, row, today)
+        after = without_contradictions(before)
+        for name in before.entries.keys() - after.entries.keys():
+            column, problem = mended[name], after.problems.get(name, "")
+            column.codes[row] = places.setdefault((name, problem), len(column.values))
+            if column.codes[row] == len(column.values):
+                column.values.append(Cell(problem=problem))
+    return mended

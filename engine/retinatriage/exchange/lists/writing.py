@@ -1,0 +1,92 @@
+"""A ranked list as CSV or XLSX, in which users' text never becomes a formula."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from io import BytesIO, TextIOWrapper
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from retinatriage.errors import RefusedError
+from retinatriage.exchange.lists.progress import Progress, quietly
+from retinatriage.files import write_whole
+
+SEPARATORS = {".csv": ",", ".tsv": "\t"}
+MOST_IN_EXCEL = 1_048_575
+ROWS_AT_ONCE = 4096
+
+_Columns = Mapping[str, Sequence[Any]]
+# A spreadsheet set to another separator starts a new cell in the middle of a value.
+_FORMULA = re.compile(r'(?:^|(?<=[,;\t\r\n]))(?=[\s"]*[=+\-@])')
+_FORMULA_SIGN = re.compile(r"[=+\-@]")
+_WIDTHS = {"patient_id": 14, "status": 18, "reasons": 80, "action": 45, "name": 24, "phone": 16, "problems": 45}
+
+
+def check_destination(path: Path, rows: int = 0) -> None:
+    if path.suffix.lower() not in (*SEPARATORS, ".xlsx"):
+        raise RefusedError(f"{path.name} must end in .csv, .tsv or .xlsx.")
+    if path.suffix.lower() == ".xlsx" and rows > MOST_IN_EXCEL:
+        raise RefusedError(f"A worksheet holds {MOST_IN_EXCEL:,} patients at most. Write a .csv file.")
+    if not path.parent.is_dir():
+        raise RefusedError(f"Cannot write {path}: there is no such folder.")
+
+
+def write_list(
+    path: Path, rows: np.ndarray, columns: Callable[[np.ndarray], _Columns], progress: Progress = quietly
+) -> None:
+    def parts() -> Iterator[_Columns]:
+        yield {header: [header] for header in columns(rows[:0])}
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            progress("Writing", start / len(rows))
+            yield columns(rows[start : start + ROWS_AT_ONCE])
+
+    check_destination(path, len(rows))
+    separator = SEPARATORS.get(path.suffix.lower())
+    write_whole(path, _text(parts(), separator) if separator else _workbook(parts(), path))
+
+
+def _text(parts: Iterator[_Columns], separator: str) -> bytes:
+    # Without the byte-order mark, Excel garbles every name that has an accent.
+    with TextIOWrapper(content := BytesIO(), "utf-8-sig", newline="", write_through=True) as file:
+        writer = csv.writer(file, delimiter=separator)
+        for part in parts:
+            writer.writerows(zip(*map(_defused, part.values()), strict=True))
+        return content.getvalue()
+
+
+def _defused(values: Sequence[Any]) -> Sequence[Any]:
+    if not isinstance(values[0], str) or not any(map("".join(values).__contains__, "=+-@")):
+        return values
+    safe = {text: _FORMULA.sub("'", text) if _FORMULA_SIGN.search(text) else text for text in set(values)}
+    return [safe[text] for text in values]
+
+
+def _workbook(parts: Iterator[_Columns], path: Path) -> bytes:
+    from xlsxwriter import Workbook  # type: ignore[import-untyped, unused-ignore]
+
+    content = BytesIO()
+    try:
+        # Rows wait in a scratch file, which holds patient data and so stays beside the result.
+        with (
+            TemporaryDirectory(dir=path.parent, prefix=".draft-") as scratch,
+            Workbook(content, {"constant_memory": True, "tmpdir": scratch}) as book,
+        ):
+            sheet = book.add_worksheet("Worklist")
+            headers = list(next(parts))
+            for place, header in enumerate(headers):
+                sheet.set_column(place, place, _WIDTHS.get(header, 12))
+            sheet.write_row(0, 0, headers, book.add_format({"bold": True}))
+            sheet.freeze_panes(1, 0)
+            line = 0
+            for line, row in enumerate((row for part in parts for row in zip(*part.values(), strict=True)), 1):
+                for place, value in enumerate(row):
+                    # The library's general `write` takes “{=…}” and “=…” for formulas.
+                    if value is not None and value != "":
+                        (sheet.write_string if isinstance(value, str) else sheet.write_number)(line, place, value)
+            sheet.autofilter(0, 0, line, len(headers) - 1)
+    except OSError as error:
+        raise RefusedError(f"Cannot write {path}: {error.strerror}.") from error
+    return content.getvalue()
