@@ -71,8 +71,9 @@ def test_polya_gamma_draws_have_the_known_mean_and_variance(tilt):
 
 
 def test_bart_draws_the_prior_on_tree_size_when_leaves_can_say_nothing():
-    rows, found, _ = simulated(3000)
-    bart = BART(n_trees=40, n_burn=50, n_draws=60, k=1e6, random_state=0).fit(np.tile(rows, 5), found)
+    random = np.random.default_rng(0)
+    rows, found = random.normal(size=(1000, 100)), random.integers(2, size=1000)
+    bart = BART(n_trees=40, n_burn=50, n_draws=60, k=1e6, random_state=0).fit(rows, found)
     leaves = (bart.inputs_ == -1).sum(axis=1)
     # Chipman, George and McCulloch give these shares for 1, 2, 3 and 4 leaves.
     assert np.bincount(leaves)[1:5] / len(leaves) == pytest.approx([0.05, 0.55, 0.28, 0.09], abs=0.04)

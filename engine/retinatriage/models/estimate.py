@@ -19,3 +19,5 @@ class Estimate:
     """A Shapley value for each known input, largest in size first. A blank has none."""
     swings: Mapping[str, float]
     """For each blank, how far learning its value would move the risk on average, largest first."""
+    error: float = 0.0
+    """Where `contributions` were sampled, the margin of error (about 95%) of the least certain one. 0 if exact."""

@@ -4,33 +4,73 @@ A blank is averaged over the pack's reference population. That average is also t
 values, so the waterfall ends at the risk shown and gives a blank no bar.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
+from itertools import compress
+from operator import methodcaller
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from retinatriage.inputs.catalogue import CATALOGUE
-from retinatriage.models.additive import Additive
+from retinatriage.inputs.kinds import Choice, Quantity
 from retinatriage.models.card import Card
 from retinatriage.models.estimate import Estimate
-from retinatriage.models.shapley import shapley_values
+from retinatriage.models.members import Member
+from retinatriage.models.scorers import Additive, Scorer
+from retinatriage.models.shapley import Shares, exact_shares, plan_walks, sampled_shares
 from retinatriage.models.tables import Tables
 
 ROWS_AT_ONCE = 1024
 TRIED_VALUES = 16
 """How many evenly spaced reference values stand for what a blank might turn out to be."""
-RANGE = (0.025, 0.975)
+TAIL = 0.025
+MOST_OUTCOMES = 16
+MOST_REFERENCE_ROWS = 512
+MOST_REFITS = 1000
 
 
-class Outcome(Struct, frozen=True):
+class Outcome(Struct, frozen=True, omit_defaults=True):
     label: str
-    member: Tables
+    member: Member
     refits: Tables | None = None
-    """The member fitted again on bootstrap samples, which gives its uncertainty."""
+    """An additive member fitted again on bootstrap samples, which gives its uncertainty."""
     within: str | None = None
     """An earlier outcome that this one is part of. The member then gives the share, so it can never exceed it."""
+    lines: np.ndarray | None = None
+    """In place of `refits`, for any member: a slope and a shift of its log-odds for each bootstrap calibration."""
+
+    @property
+    def draws(self) -> int:
+        """How many refits or lines give the range."""
+        return self.refits.intercept.size if self.refits else 1 if self.lines is None else len(self.lines)
+
+    def check(self, inputs: int) -> None:
+        self.member.check(inputs)
+        if self.refits:
+            self.refits.check(inputs, refits=True)
+            if self.lines is not None or not isinstance(self.member, Tables):
+                raise ValueError("only an additive member without calibration lines can have refits")
+        if self.lines is not None and self.lines.shape[1:] != (2,):
+            raise ValueError("each calibration line needs a slope and a shift")
+        if not 0 < self.draws <= MOST_REFITS:
+            raise ValueError(f"a range needs 1 to {MOST_REFITS:,} refits or calibration lines")
+
+    def rescaled(self, slope: float, shift: float) -> "Outcome":
+        """With `slope` × the log-odds + `shift`, for the member and its range alike."""
+        return replace(
+            self,
+            member=self.member.rescaled(slope, shift),
+            refits=self.refits and self.refits.rescaled(slope, shift),
+            lines=None if self.lines is None else self.lines @ [[1, -shift], [0, slope]] + [0, shift],
+        )
+
+    def scorer(self, reference: np.ndarray) -> Scorer:
+        if isinstance(self.member, Tables):
+            return Additive(self.member, self.refits, self.lines, reference)
+        return Scorer(self.member, self.lines, reference)
 
 
 class GoldenCase(Struct, frozen=True):
@@ -57,40 +97,57 @@ class Pack(Struct, frozen=True, kw_only=True, dict=True):
     def __post_init__(self) -> None:
         if unknown := {*self.inputs, *self.needs_one_of} - CATALOGUE.keys():
             raise ValueError(f"it takes inputs that this version does not know: {', '.join(sorted(unknown))}")
+        if not self.inputs or not all(isinstance(CATALOGUE[name], Quantity | Choice) for name in self.inputs):
+            raise ValueError("it needs inputs, and each must be a number or a choice")
+        if len(set(self.inputs)) < len(self.inputs) or not set(self.needs_one_of) <= set(self.inputs):
+            raise ValueError("it lists an input twice, or needs one that it does not take")
+        if self.reference.shape[1:] != (len(self.inputs),) or not 0 < len(self.reference) <= MOST_REFERENCE_ROWS:
+            raise ValueError(f"its reference population needs 1 to {MOST_REFERENCE_ROWS} rows that hold each input")
+        if not 0 < len(self.outcomes) <= MOST_OUTCOMES:
+            raise ValueError(f"it needs 1 to {MOST_OUTCOMES} outcomes")
+        draws: dict[str | None, set[int]] = {None: {1}}
+        for name, outcome in self.outcomes.items():
+            outcome.check(len(self.inputs))
+            if outcome.within not in draws:
+                raise ValueError(f"“{name}” is within “{outcome.within}”, which is no earlier outcome")
+            draws[name] = draws[outcome.within] | {outcome.draws}
+            if len(draws[name]) > 2:
+                raise ValueError(f"“{name}” and “{outcome.within}” differ in their number of refits")
 
     @cached_property
-    def _scorers(self) -> dict[str, Additive]:
-        return {name: Additive(o.member, o.refits, self.reference) for name, o in self.outcomes.items()}
+    def _scorers(self) -> dict[str, Scorer]:
+        return {name: outcome.scorer(self.reference) for name, outcome in self.outcomes.items()}
 
     def risks(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         """Each outcome's risk for each row."""
         risks = {name: np.empty(len(rows)) for name in self.outcomes}
-        for start in range(0, len(rows), ROWS_AT_ONCE):
-            part = slice(start, start + ROWS_AT_ONCE)
-            for name, filled in self._probabilities(Additive.filled, rows[part]).items():
-                risks[name][part] = filled.mean(axis=-1)
+        # Complete rows go apart, since they need no reference population.
+        blank = np.isnan(rows).any(axis=1)
+        for alike in np.flatnonzero(blank), np.flatnonzero(~blank):
+            for start in range(0, len(alike), ROWS_AT_ONCE):
+                part = alike[start : start + ROWS_AT_ONCE]
+                for name, filled in self._probabilities(methodcaller("filled", rows[part])).items():
+                    risks[name][part] = filled.mean(axis=-1)
         return risks
 
     def explain(self, row: np.ndarray) -> dict[str, Estimate]:
         """Each outcome's risk for one row, with its range and its Shapley values."""
         blank = np.isnan(row)
-        names = np.array(self.inputs)
-        refitted = self._probabilities(Additive.refitted, row)
+        refitted = self._probabilities(methodcaller("refitted", row))
         tried = self.risks(self._with_each_blank_tried(row))
         estimates = {}
-        for name, coalitions in self._probabilities(Additive.coalitions, row).items():
-            values = coalitions.mean(axis=-1)
-            risk = float(values[-1])
-            low, high = np.quantile(refitted[name], RANGE)
-            swings = np.abs(tried[name].reshape(-1, TRIED_VALUES) - risk).mean(axis=1)
+        for name, shares in self._shares(row).items():
+            low, high = _range(refitted[name])
+            swings = np.abs(tried[name].reshape(-1, TRIED_VALUES) - shares.risk).sum(axis=1) / TRIED_VALUES
             estimates[name] = Estimate(
                 label=self.outcomes[name].label,
-                risk=risk,
-                low=min(float(low), risk),
-                high=max(float(high), risk),
-                baseline=float(values[0]),
-                contributions=_largest_first(names[~blank].tolist(), shapley_values(values)),
-                swings=_largest_first(names[blank].tolist(), swings),
+                risk=shares.risk,
+                low=min(low, shares.risk),
+                high=max(high, shares.risk),
+                baseline=shares.baseline,
+                contributions=_largest_first(compress(self.inputs, ~blank), shares.values),
+                swings=_largest_first(compress(self.inputs, blank), swings),
+                error=shares.error,
             )
         return estimates
 
@@ -98,28 +155,58 @@ class Pack(Struct, frozen=True, kw_only=True, dict=True):
         """The row of a patient whose inputs `number` looks up."""
         return np.array([number(name) for name in self.inputs], dtype=float)
 
-    def reproduces_golden_cases(self) -> bool:
-        return all(
-            abs(estimate.risk - case.risks[name]) < 1e-9
-            for case in self.golden
-            for name, estimate in self.explain(self.row(case.inputs.get)).items()
+    def golden_cases(self, patients: Iterable[Mapping[str, float]]) -> tuple[GoldenCase, ...]:
+        """The cases to store for these fictional patients."""
+        return tuple(
+            GoldenCase(dict(inputs), {name: e.risk for name, e in self.explain(self.row(inputs.get)).items()})
+            for inputs in patients
         )
 
-    def _probabilities(
-        self, method: Callable[[Additive, np.ndarray], np.ndarray], rows: np.ndarray
-    ) -> dict[str, np.ndarray]:
+    def reproduces_golden_cases(self) -> bool:
+        with np.errstate(all="ignore"):
+            again = self.golden_cases(case.inputs for case in self.golden)
+        return all(
+            abs(risk - case.risks[name]) < 1e-9
+            for case, now in zip(self.golden, again, strict=True)
+            for name, risk in now.risks.items()
+        )
+
+    def _shares(self, row: np.ndarray) -> dict[str, Shares]:
+        scorers = self._scorers.values()
+        if np.count_nonzero(~np.isnan(row)) <= min(scorer.exact_up_to for scorer in scorers):
+            return {
+                name: exact_shares(found)
+                for name, found in self._probabilities(methodcaller("coalitions", row)).items()
+            }
+        walks = plan_walks(row, self.reference, min(scorer.rounds for scorer in scorers))
+        return {
+            name: sampled_shares(walks, found)
+            for name, found in self._probabilities(methodcaller("walked", walks)).items()
+        }
+
+    def _probabilities(self, ask: Callable[[Scorer], np.ndarray]) -> dict[str, np.ndarray]:
         found: dict[str, np.ndarray] = {}
         for name, outcome in self.outcomes.items():
-            own = method(self._scorers[name], rows)
-            found[name] = own * found[outcome.within] if outcome.within else own
+            own = ask(self._scorers[name])
+            found[name] = own if outcome.within is None else own * found[outcome.within]
         return found
+
+    @cached_property
+    def _tried_values(self) -> np.ndarray:
+        places = ((np.arange(TRIED_VALUES) + 0.5) * len(self.reference) / TRIED_VALUES).astype(int)
+        return np.sort(self.reference, axis=0)[places].T
 
     def _with_each_blank_tried(self, row: np.ndarray) -> np.ndarray:
         columns = np.flatnonzero(np.isnan(row))
-        rows = np.tile(row, (len(columns), TRIED_VALUES, 1))
-        places = ((np.arange(TRIED_VALUES) + 0.5) * len(self.reference) / TRIED_VALUES).astype(int)
-        rows[np.arange(len(columns)), :, columns] = np.sort(self.reference[:, columns], axis=0)[places].T
+        rows = np.full((len(columns), TRIED_VALUES, len(row)), row)
+        rows[np.arange(len(columns)), :, columns] = self._tried_values[columns]
         return rows.reshape(-1, len(row))
+
+
+def _range(probabilities: np.ndarray) -> tuple[float, float]:
+    # Two single partitions take a tenth of the time of np.quantile.
+    values, outside = probabilities.ravel(), round(TAIL * (probabilities.size - 1))
+    return float(np.partition(values, outside)[outside]), float(np.partition(values, -1 - outside)[-1 - outside])
 
 
 def _largest_first(names: Iterable[str], values: np.ndarray) -> dict[str, float]:

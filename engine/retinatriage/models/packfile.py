@@ -1,24 +1,27 @@
 """A pack on disk: a zip of `pack.json`, the numeric arrays that it names, and a checksum. No code, no pickle."""
 
 import hashlib
-import zlib
 from io import BytesIO
 from pathlib import Path
 from typing import Any
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 import msgspec
 import numpy as np
 
 from retinatriage.errors import RefusedError
 from retinatriage.files import write_whole
+from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.models.pack import Pack
 
 SUFFIX = ".rtpack"
 FORMAT = 1
-LARGEST_UNPACKED_MB = 200
+LARGEST_MB = 20
+LARGEST_DOCUMENT_MB = 2
+MOST_GOLDEN_CASES = 16
 
 _FORMAT, _DOCUMENT, _CHECKSUM = "FORMAT", "pack.json", "SHA256"
+_NUMBERS = (np.float64, np.float32, np.int64, np.int32, np.int16, np.int8)
 
 
 def fingerprint(value: object) -> str:
@@ -27,35 +30,82 @@ def fingerprint(value: object) -> str:
 
 
 def write_pack(pack: Pack, path: Path) -> None:
-    """The same pack always gives the same bytes."""
+    """The same pack always gives the same bytes. One that could not be read back is refused."""
     files = _as_files(pack)
     files[_CHECKSUM] = _checksum(files).encode()
     with ZipFile(buffer := BytesIO(), "w") as archive:
         for name, content in files.items():
             archive.writestr(ZipInfo(name), content, ZIP_DEFLATED)
+    _unpack(buffer.getvalue(), path)
     write_whole(path, buffer.getvalue(), mode=0o644)
 
 
 def read_pack(path: Path) -> Pack:
     try:
-        with ZipFile(path) as archive:
-            if sum(info.file_size for info in archive.infolist()) > LARGEST_UNPACKED_MB * 1e6:
-                raise ValueError(f"it unpacks to more than {LARGEST_UNPACKED_MB} MB")
-            files = {name: archive.read(name) for name in archive.namelist()}
-        if not files.keys() >= {_FORMAT, _DOCUMENT, _CHECKSUM}:
-            raise ValueError("it is another kind of zip file")
-        if int(files[_FORMAT]) > FORMAT:
-            raise ValueError("it was made by a newer version of Retina Triage, so upgrade this one")
-        if files.pop(_CHECKSUM).decode() != _checksum(files):
-            raise ValueError("its checksum does not match, so it is damaged or was edited")
-        return msgspec.json.decode(files[_DOCUMENT], type=Pack, dec_hook=lambda _, name: _array(files[name]))
-    except (OSError, BadZipFile, zlib.error, KeyError, ValueError, msgspec.DecodeError) as error:
+        with path.open("rb") as file:
+            return _unpack(file.read(LARGEST_MB * 10**6 + 1), path)
+    except OSError as error:
+        raise RefusedError(f"{path} is not a usable model pack: {error.strerror}.") from error
+
+
+def _unpack(content: bytes, path: Path) -> Pack:
+    try:
+        files = _checked_files(content)
+        # Each array is handed out once, so that naming it many times cannot multiply its size.
+        pack = msgspec.json.decode(files[_DOCUMENT], type=Pack, dec_hook=lambda _, name: _array(files.pop(name, None)))
+        _check_contents(pack)
+    except RecursionError as error:
+        raise RefusedError(f"{path} is not a usable model pack: it is nested too deeply.") from error
+    except Exception as error:  # zipfile and numpy raise a dozen unrelated kinds on damaged bytes.
         raise RefusedError(f"{path} is not a usable model pack: {error}.") from error
+    return pack
 
 
-def _array(content: bytes) -> Any:
-    array = np.load(BytesIO(content), allow_pickle=False)
-    if array.dtype.kind not in "fi" or not np.isfinite(array).all():
+def _checked_files(content: bytes) -> dict[str, bytes]:
+    if len(content) > LARGEST_MB * 1e6:
+        raise ValueError(f"it is larger than {LARGEST_MB} MB")
+    with ZipFile(BytesIO(content)) as archive:
+        entries = archive.infolist()
+        if not {*archive.namelist()} >= {_FORMAT, _DOCUMENT, _CHECKSUM} or any(
+            entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for entry in entries
+        ):
+            raise ValueError("it is another kind of zip file")
+        if sum(entry.file_size for entry in entries) > LARGEST_MB * 1e6:
+            raise ValueError(f"it unpacks to more than {LARGEST_MB} MB")
+        files = {entry.filename: archive.open(entry).read(entry.file_size) for entry in entries}
+    if int(files[_FORMAT]) > FORMAT:
+        raise ValueError("it was made by a newer version of Retina Triage, so upgrade this one")
+    if files.pop(_CHECKSUM) != _checksum(files).encode():
+        raise ValueError("its checksum does not match, so it is damaged or was edited")
+    if len(files[_DOCUMENT]) > LARGEST_DOCUMENT_MB * 1e6:
+        raise ValueError(f"its {_DOCUMENT} is larger than {LARGEST_DOCUMENT_MB} MB")
+    return files
+
+
+def _check_contents(pack: Pack) -> None:
+    """What a finished pack needs beyond what `Pack` asks of one that is still being fitted."""
+    card = pack.card
+    if not 0 < len(pack.golden) <= MOST_GOLDEN_CASES:
+        raise ValueError(f"it needs 1 to {MOST_GOLDEN_CASES} golden cases, by which its risks are checked")
+    if any(case.risks.keys() != pack.outcomes.keys() or case.inputs.keys() - pack.inputs for case in pack.golden):
+        raise ValueError("a golden case does not match its inputs and outcomes")
+    figures = (*card.performance, *card.with_blanks, card.threshold)
+    inputs = {*card.ranges, *(caution.input for caution in card.cautions)}
+    if unknown := {f.outcome for f in figures if f} - pack.outcomes.keys() | inputs - CATALOGUE.keys():
+        raise ValueError(f"its card names unknown inputs or outcomes: {', '.join(sorted(unknown))}")
+    if not all(0 <= p.cases <= p.people > 0 for p in card.performance):
+        raise ValueError("its card counts an impossible number of people")
+    with np.errstate(all="ignore"):
+        members = [member for o in pack.outcomes.values() for member in (o.member, o.refits) if member]
+        if not all(np.abs(member.log_odds(pack.reference)).max() < 1e30 for member in members):
+            raise ValueError("it gives no risk for its own reference population")
+
+
+def _array(content: bytes | None) -> Any:
+    if content is None:
+        raise ValueError("an array is missing")
+    array = np.lib.format.read_array(BytesIO(content), allow_pickle=False)
+    if array.dtype not in _NUMBERS or not np.isfinite(array).all():
         raise ValueError("an array holds something other than numbers")
     return array
 

@@ -1,14 +1,60 @@
-"""Exact Shapley values from the value of every coalition."""
+"""Shapley values: exact from the value of every coalition, or sampled along walks."""
 
-from functools import cache
+from functools import cache, lru_cache
 from math import comb
+from typing import NamedTuple
 
 import numpy as np
 
+from retinatriage.models.mixtures import Walks
 
-def shapley_values(coalition_values: np.ndarray) -> np.ndarray:
-    """One value for each player, where bit i of a coalition's index says whether it holds player i."""
-    return np.asarray(_weights(len(coalition_values).bit_length() - 1) @ coalition_values)
+SEED = 1953
+SPARE_WALKS = 32
+"""Walks that repeat earlier starts in other orders. They serve only to measure the sampling error."""
+STANDARD_ERRORS = 2
+
+
+class Shares(NamedTuple):
+    baseline: float
+    risk: float
+    values: np.ndarray
+    """One for each known input."""
+    error: float = 0.0
+
+
+def exact_shares(coalitions: np.ndarray) -> Shares:
+    """From probabilities by coalition and reference row. Bit i of a coalition's index says whether it holds input i."""
+    values = coalitions @ np.full(coalitions.shape[1], 1 / coalitions.shape[1])
+    return Shares(float(values[0]), float(values[-1]), _weights(len(values).bit_length() - 1) @ values)
+
+
+def plan_walks(row: np.ndarray, reference: np.ndarray, rounds: int) -> Walks:
+    """Every reference row starts `rounds` walks, so only the orders are sampled and the shares add up exactly."""
+    known = np.flatnonzero(~np.isnan(row))
+    starts = np.tile(reference, (rounds, 1))
+    starts = np.concatenate([starts, starts[_repeated(len(starts))]])
+    return Walks(row, starts, known[_orders(len(known), len(starts))])
+
+
+def sampled_shares(walks: Walks, probabilities: np.ndarray) -> Shares:
+    """From probabilities by way, step and start. A walk and its way back settle all pairwise interactions exactly."""
+    there, back = np.diff(probabilities, axis=1)
+    shares = np.take_along_axis((there - back) / 2, walks.orders.argsort(axis=0), axis=0)
+    count = len(walks.starts) - SPARE_WALKS
+    variances = np.square(shares[:, count:] - shares[:, _repeated(count)]).mean(axis=1) / 2
+    baseline, risk = probabilities[0, [0, -1], :count].mean(axis=1).tolist()
+    error = STANDARD_ERRORS * float(np.sqrt(variances.max() / count))
+    return Shares(baseline, risk, shares[:, :count].mean(axis=1), error)
+
+
+def _repeated(starts: int) -> np.ndarray:
+    return np.linspace(0, starts - 1, SPARE_WALKS).astype(int)
+
+
+@lru_cache(maxsize=8)
+def _orders(players: int, walks: int) -> np.ndarray:
+    # RandomState's stream is frozen, so a waterfall stays the same in every release of numpy.
+    return np.random.RandomState(SEED).random_sample((players, walks)).argsort(axis=0)
 
 
 @cache

@@ -1,11 +1,19 @@
 """Additive members: log-odds as a sum of one lookup table for each input.
 
-A table is a straight line in each of its bins, so it holds boosted stumps and linear splines, and any weighted sum
+A table is a polynomial in each of its bins, so it holds regressions, boosted stumps and splines, and any weighted sum
 of them, without loss.
 """
 
+from functools import cached_property
+
 import numpy as np
 from msgspec import Struct
+
+from retinatriage.models.mixtures import Rows, joined
+
+HIGHEST_POWER = 5
+LEAST_PROBABILITY = 5e-7
+LOWEST_LOG_ODDS = -80
 
 
 def scaled(values: np.ndarray, log: bool) -> np.ndarray:
@@ -13,40 +21,77 @@ def scaled(values: np.ndarray, log: bool) -> np.ndarray:
 
 
 def probability(log_odds: np.ndarray) -> np.ndarray:
-    return np.asarray(1 / (1 + np.exp(-log_odds)))
+    return np.asarray(1 / (1 + np.exp(-np.maximum(log_odds, LOWEST_LOG_ODDS))))
 
 
-class Table(Struct, frozen=True):
+def logit(probabilities: np.ndarray) -> np.ndarray:
+    """Finite even where a forest is unanimous."""
+    within = probabilities.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+    return np.asarray(np.log(within / (1 - within)))
+
+
+class Table(Struct, frozen=True, omit_defaults=True):
     """One input's term. `levels` and `slopes` have a value for each bin, after any leading axis of refits."""
 
     cuts: np.ndarray
     levels: np.ndarray
     slopes: np.ndarray
     log: bool
+    curves: tuple[np.ndarray, ...] = ()
+    """The coefficients of the square, the cube and so on."""
 
     def __post_init__(self) -> None:
-        if not self.levels.shape == self.slopes.shape or self.levels.shape[-1:] != (len(self.cuts) + 1,):
+        if self.cuts.ndim != 1 or (self.cuts[1:] < self.cuts[:-1]).any():
+            raise ValueError("a table's cuts must be one rising list")
+        if {c.shape for c in self.coefficients} != {(*self.levels.shape[:-1], len(self.cuts) + 1)}:
             raise ValueError("a table needs one level and one slope for each bin")
+        if len(self.coefficients) > HIGHEST_POWER + 1:
+            raise ValueError(f"a table has powers above {HIGHEST_POWER}")
 
-    def term(self, values: np.ndarray) -> np.ndarray:
-        bins = self.cuts.searchsorted(values, side="right")
-        return np.asarray(self.levels[..., bins] + self.slopes[..., bins] * scaled(values, self.log))
+    @property
+    def coefficients(self) -> tuple[np.ndarray, ...]:
+        return self.levels, self.slopes, *self.curves
 
 
-class Tables(Struct, frozen=True, tag="tables"):
+class Tables(Struct, frozen=True, dict=True, tag="tables"):
     """A table for each of a pack's inputs, in order."""
 
     intercept: np.ndarray
     tables: tuple[Table, ...]
 
+    def check(self, inputs: int, refits: bool = False) -> None:
+        if len(self.tables) != inputs:
+            raise ValueError("a member needs one table for each input")
+        if self.intercept.ndim != refits or {t.levels.shape[:-1] for t in self.tables} != {self.intercept.shape}:
+            raise ValueError("a member's tables and intercept differ in their number of refits")
+
     def terms(self, rows: np.ndarray) -> np.ndarray:
         """Each input's term, as [refit,] row, input. A blank's term is NaN."""
-        return np.stack([table.term(column) for table, column in zip(self.tables, rows.T, strict=True)], axis=-1)
+        coefficients, firsts, logs = self._end_to_end
+        bins = [table.cuts.searchsorted(column, "right") for table, column in zip(self.tables, rows.T, strict=True)]
+        values = np.log1p(rows, out=rows.astype(float), where=logs)
+        terms, *lower = coefficients.take(np.array(bins).T + firsts, axis=-1)
+        for coefficient in lower:
+            terms = terms * values + coefficient
+        return np.asarray(terms)
 
-    def log_odds(self, rows: np.ndarray) -> np.ndarray:
-        return np.asarray(self.intercept[..., None] + self.terms(rows).sum(axis=-1))
+    def log_odds(self, rows: Rows) -> np.ndarray:
+        sums = joined(rows, lambda values: np.atleast_3d(self.terms(values).T), np.add)
+        return np.asarray(self.intercept[..., None] + sums.T.reshape(*self.intercept.shape, len(sums)))
 
     def rescaled(self, slope: float, shift: float) -> "Tables":
         """The member whose log-odds are `slope` × these + `shift`."""
-        tables = tuple(Table(t.cuts, t.levels * slope, t.slopes * slope, t.log) for t in self.tables)
+        tables = tuple(
+            Table(t.cuts, t.levels * slope, t.slopes * slope, t.log, tuple(c * slope for c in t.curves))
+            for t in self.tables
+        )
         return Tables(np.asarray(self.intercept * slope + shift), tables)
+
+    @cached_property
+    def _end_to_end(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """All bins' coefficients from the highest power down, each table's first bin, and whether it takes logs."""
+        ends = np.cumsum([0, *(len(t.cuts) + 1 for t in self.tables)])
+        coefficients = np.zeros((max(len(t.coefficients) for t in self.tables), *self.intercept.shape, ends[-1]))
+        for table, first, end in zip(self.tables, ends, ends[1:], strict=False):
+            coefficients[-len(table.coefficients) :, ..., first:end] = table.coefficients[::-1]
+        return coefficients, ends[:-1], np.array([t.log for t in self.tables])

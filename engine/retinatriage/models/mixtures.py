@@ -1,0 +1,77 @@
+"""Rows that take some inputs from a patient and the rest from a reference row.
+
+Trees and tables work out one part for each input and then join the parts. A mixture has few distinct values, so it
+asks for their parts once and shares the joins among its rows.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+Parts = Callable[[np.ndarray], np.ndarray]
+"""From rows to an array of input, row, and one more axis."""
+
+
+@dataclass(frozen=True)
+class Filled:
+    """Each of `rows`, with its blanks taken from each reference row in turn."""
+
+    rows: np.ndarray
+    reference: np.ndarray
+
+    def __array__(self, *_: Any, **__: Any) -> np.ndarray:
+        rows = self.rows[:, None]
+        return np.where(np.isnan(rows), self.reference, rows).reshape(-1, rows.shape[-1])
+
+    def joined(self, parts: Parts, join: np.ufunc) -> np.ndarray:
+        blank = np.isnan(self.rows)
+        own, theirs = np.split(parts(np.concatenate([self.rows, self.reference])), [len(blank)], axis=1)
+        known = join.reduce(own, where=~blank.T[..., None])
+        borrowed = {kind: join.reduce(theirs[np.frombuffer(kind, bool)]) for kind in set(map(bytes, blank))}
+        return np.concatenate([join(mine, borrowed[bytes(kind)]) for mine, kind in zip(known, blank, strict=True)])
+
+
+@dataclass(frozen=True)
+class Walks:
+    """From each of `starts` to `row` by one known input at a time, and back again in the same order.
+
+    The rows run over the way (there, back), the number of steps taken, and the start.
+    """
+
+    row: np.ndarray
+    starts: np.ndarray
+    orders: np.ndarray
+    """The input that changes, by step and start."""
+
+    def __array__(self, *_: Any, **__: Any) -> np.ndarray:
+        steps = len(self.orders)
+        changes_at = np.full(self.starts.shape, steps)
+        changes_at[np.arange(len(self.starts)), self.orders] = np.arange(steps)[:, None]
+        changed = changes_at < np.arange(steps + 1)[:, None, None]
+        own = np.stack([changed, ~changed & ~np.isnan(self.row)])
+        return np.where(own, self.row, self.starts).reshape(-1, len(self.row))
+
+    def joined(self, parts: Parts, join: np.ufunc) -> np.ndarray:
+        steps, starts = self.orders.shape
+        found = parts(np.vstack([self.row, self.starts]))
+        places = self.orders * (starts + 1)
+        pieces = found.reshape(-1, found.shape[-1]).take([places, places + np.arange(1, starts + 1)], axis=0)
+        rows = np.empty((2, steps + 1, *pieces.shape[2:]), found.dtype)
+        rows[:, 0] = join.reduce(found[np.isnan(self.row), 1:])
+        for step in range(steps):
+            join(rows[:, step], pieces[:, step], out=rows[:, step + 1])
+        unchanged = pieces[::-1, -1].copy()
+        for step in reversed(range(steps)):
+            join(rows[:, step], unchanged, out=rows[:, step])
+            join(unchanged, pieces[::-1, step - 1], out=unchanged)
+        return rows.reshape(-1, found.shape[-1])
+
+
+Rows = np.ndarray | Filled | Walks
+
+
+def joined(rows: Rows, parts: Parts, join: np.ufunc) -> np.ndarray:
+    """For each row, the `join` of its inputs' `parts`."""
+    return np.asarray(join.reduce(parts(rows))) if isinstance(rows, np.ndarray) else rows.joined(parts, join)

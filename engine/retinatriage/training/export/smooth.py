@@ -1,0 +1,52 @@
+"""Regressions as tables, and networks as dense layers."""
+
+from collections.abc import Sequence
+from math import comb
+
+import numpy as np
+
+from retinatriage.models.dense import Dense, Layer
+from retinatriage.models.tables import Table, Tables
+from retinatriage.training.export.features import Feature
+
+
+def regression(weights: np.ndarray, intercept: float, features: Sequence[Feature], inputs: int) -> Tables:
+    terms = list(zip(weights, features, strict=True))
+    tables = tuple(_table([(w, f) for w, f in terms if w and f.input == i]) for i in range(inputs))
+    return Tables(np.asarray(float(intercept)), tables)
+
+
+def network(
+    weights: Sequence[np.ndarray],
+    biases: Sequence[np.ndarray],
+    activation: str,
+    features: Sequence[Feature],
+    inputs: int,
+) -> Dense:
+    slopes, at_zero = np.array([feature.line() for feature in features]).T
+    reading = np.eye(inputs)[:, [feature.input for feature in features]] * slopes
+    layers = [Layer(reading @ weights[0], biases[0] + at_zero @ weights[0])]
+    for later, bias in zip(weights[1:], biases[1:], strict=True):
+        if activation == "logistic":
+            # sigmoid(x) = (1 + tanh(x / 2)) / 2
+            layers[-1] = Layer(layers[-1].weights / 2, layers[-1].biases / 2)
+            later, bias = later / 2, bias + later.sum(axis=0) / 2
+        layers.append(Layer(later, bias))
+    return Dense(tuple(layers), "tanh" if activation == "logistic" else activation)  # type: ignore[arg-type]
+
+
+def _table(terms: Sequence[tuple[float, Feature]]) -> Table:
+    """Each bin's polynomial is the one through as many of the terms' values as it has coefficients."""
+    cuts = np.unique([knot for _, feature in terms for knot in feature.knots])
+    powers = np.arange(max([1, *(feature.degree for _, feature in terms)]) + 1)
+    reach = 10 * (np.ptp(cuts) or 1) if len(cuts) else 1
+    edges = np.r_[cuts[0] - reach, cuts, cuts[-1] + reach] if len(cuts) else np.array([-1.0, 1.0])
+    starts, widths = edges[:-1], np.diff(edges)
+    shares = (powers + 0.5) / len(powers)
+    points = starts + shares[:, None] * widths
+    values = sum((weight * feature(points.ravel()) for weight, feature in terms), np.zeros(points.size))
+    local = np.linalg.solve(shares[:, None] ** powers, values.reshape(points.shape)) / widths ** powers[:, None]
+    levels, slopes, *curves = (
+        np.sum([comb(p, q) * local[p] * (-starts) ** (p - q) for p in powers[q:]], axis=0) for q in powers
+    )
+    return Table(cuts, levels, slopes, False, tuple(curves))
