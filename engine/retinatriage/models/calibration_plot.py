@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
 
 from retinatriage.models.card import CalibrationBin, Performance
 from retinatriage.models.palette import Palette
@@ -52,7 +51,7 @@ def dress(axes: Axes, palette: Palette, lines: Mapping[str, Line2D], title: str,
     axes.set_title(title, color=palette.ink, fontsize=10, parse_math=False)
     for axis, label in ((axes.xaxis, x), (axes.yaxis, y)):
         axis.set_label_text(label, color=palette.muted, fontsize=9)
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_formatter(lambda share, _: f"{round(100 * share, 4):zg}%")
     axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
     axes.tick_params(colors=palette.muted, labelsize=8)
     axes.spines[:].set_color(palette.line)

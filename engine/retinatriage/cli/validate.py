@@ -1,0 +1,119 @@
+"""`retinatriage validate`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+from tabulate import tabulate
+
+from retinatriage.cli.output import echo_json, json_option
+from retinatriage.cli.table_options import column_option, echo_reading, units_option
+from retinatriage.errors import RefusedError
+from retinatriage.exchange.lists.columns import Units
+from retinatriage.exchange.lists.reading import read_table
+from retinatriage.files import write_whole
+from retinatriage.models.library import load_model
+from retinatriage.settings import change_settings, load_settings
+from retinatriage.validation import local, recalibration, text
+from retinatriage.validation.listed import listed_sample, needed
+from retinatriage.validation.sample import WITHIN_DAYS
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("path", metavar="LIST", type=_FILE, required=False)
+@click.option("--outcome", "header", metavar="COLUMN", help="The column of exam results: yes and no, or grades.")
+@click.option("--records", metavar="NAME", help="The model's outcome to check: any_dr or referable_dr.")
+@click.option("--exams", is_flag=True, help="Use the history's assessments and eye exams, in place of a LIST.")
+@click.option(
+    "--within",
+    metavar="DAYS",
+    type=click.IntRange(0),
+    help=f"With --exams, the longest time from assessment to exam. [default: {WITHIN_DAYS}]",
+)
+@click.option("--model", metavar="ID", help="One of `retinatriage models`, in place of the clinic's default.")
+@column_option
+@units_option
+@json_option
+@click.option("--report", type=_FILE, help="Write the report to a PDF file.")
+@click.option("--recalibrate", is_flag=True, help="Also show what recalibration gains on held-out patients.")
+@click.option("--adopt", is_flag=True, help="Recalibrate and, if the gain is clear, assess with the new model.")
+def validate(
+    path: Path | None,
+    header: str | None,
+    records: str | None,
+    exams: bool,
+    within: int | None,
+    model: str | None,
+    columns: tuple[str, ...],
+    units: Units | None,
+    as_json: bool,
+    report: Path | None,
+    recalibrate: bool,
+    adopt: bool,
+) -> None:
+    """Check a model against the clinic's own exam results: validate results.csv --outcome retinopathy."""
+    if report and report.suffix.lower() != ".pdf":
+        raise RefusedError(f"--report: {report.name} must end in .pdf.")
+    settings = load_settings()
+    pack = load_model(model or settings.model)
+    # The database and matplotlib are imported only when asked for.
+    if path and header and not exams and within is None:
+        table = read_table(path, columns, units, needed(pack), apart=[header])
+        sample = listed_sample(table, header, pack, records)
+        echo_reading(table)
+    elif exams and not (path or header or columns or units):
+        from retinatriage.cli.history import unlocked_history
+        from retinatriage.records.outcomes import recorded_sample
+
+        with unlocked_history(create=False) as history:
+            sample = recorded_sample(history, pack, records, WITHIN_DAYS if within is None else within)
+    else:
+        raise RefusedError("Give either LIST --outcome COLUMN [--column …] [--units …], or --exams [--within DAYS].")
+
+    validation = local.validate(sample, settings.threshold)
+    trial = recalibration.recalibrate(sample) if recalibrate or adopt else None
+    if report:
+        from retinatriage.validation.report import pdf
+
+        write_whole(report, pdf(validation, trial))
+    adopted = None
+    if adopt and trial and trial.helps:
+        recalibration.install(trial)
+        adopted = change_settings(model=trial.pack.id).model
+    if as_json:
+        echo_json(_as_json(validation, trial, adopted))
+    else:
+        click.echo(_as_text(validation, trial))
+    if adopt:
+        click.echo(text.now_in_use(adopted, settings.model) if adopted else recalibration.NO_GAIN, err=True)
+
+
+def _as_json(validation: local.Validation, trial: recalibration.Recalibration | None, adopted: str | None) -> object:
+    about = msgspec.to_builtins(validation)
+    found = _flat(about.pop("summary")) | about
+    if trial:
+        fitted = {"slope": trial.slope, "shift": trial.shift, "brier_gain": trial.brier_gain, "helps": trial.helps}
+        found["recalibration"] = fitted | {"adopted": adopted, "held_out": _flat(msgspec.to_builtins(trial.after))}
+    return found
+
+
+def _flat(summary: dict[str, Any]) -> dict[str, Any]:
+    """`auc` is a plain number, with `auc_low` and `auc_high` beside it; and so is each figure with an interval."""
+    flat: dict[str, Any] = {}
+    for name, figure in summary.items():
+        if isinstance(figure, dict) and "value" in figure:
+            flat |= {name: figure["value"], f"{name}_low": figure["low"], f"{name}_high": figure["high"]}
+        else:
+            flat[name] = figure
+    return flat
+
+
+def _as_text(validation: local.Validation, trial: recalibration.Recalibration | None) -> str:
+    blocks = [text.title(validation), text.verdict(validation.summary), *validation.cautions]
+    for section in (*text.overview(validation, trial), *text.details(validation)):
+        table = [tabulate(section.rows, section.header, disable_numparse=True)] if section.rows else []
+        blocks.append("\n".join((f"{section.heading}:", *table, *section.paragraphs)))
+    return "\n\n".join(blocks)

@@ -1,0 +1,183 @@
+"""`retinatriage validate`, on a simulated clinic and on the half of WESDR that no model was fitted on."""
+
+import json
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+from pypdf import PdfReader
+from sklearn.metrics import roc_auc_score
+
+import retinatriage
+from retinatriage.inputs.checking import check
+from retinatriage.models.library import load_model, model_ids
+from retinatriage.records.opening import set_up
+from retinatriage.settings import change_settings, load_settings
+from retinatriage.training.wesdr import held_out_half
+from tests.records.samples import PASSPHRASE
+from tests.validation.clinic import as_list, record, sample_of, simulated_clinic
+
+
+@pytest.fixture
+def people():
+    return as_list(simulated_clinic(400))
+
+
+@pytest.fixture
+def run(cli, tmp_path):
+    def validate(table, column, *options):
+        table.to_csv(tmp_path / "results.csv", index=False)
+        return cli("validate", tmp_path / "results.csv", "--outcome", column, *options)
+
+    return validate
+
+
+@pytest.fixture
+def figures(run):
+    return lambda *args: json.loads(run(*args, "--json").stdout)
+
+
+def test_the_auc_is_that_of_the_forms_risks(people, figures):
+    people, pack = people[:150], load_model("labs")
+    rows = [pack.row(check(each).number) for each in people.iloc[:, :5].to_dict("records")]
+    found = figures(people, "any_dr")
+    assert found["auc"] == pytest.approx(roc_auc_score(people.any_dr, pack.risks(np.array(rows))["any_dr"]))
+    assert found["auc_low"] < found["auc"] < found["auc_high"]
+    assert (found["rows"], found["outcome"], found["model"]["id"]) == (150, "any_dr", "labs")
+    assert {group["by"] for group in found["groups"]} == {"Sex", "Age"}
+    assert "for firm figures" in found["cautions"][0]
+
+
+def test_rows_that_the_app_would_not_score_are_left_out_and_counted(people, figures):
+    extra = [
+        {"age": 12, "hba1c": 9, "any_dr": 1},
+        {"hba1c": 9, "known_retinopathy": "yes", "any_dr": 1},
+        {"hba1c": 9, "deceased": "yes", "any_dr": 0},
+        {"age": 50, "hba1c": 900, "any_dr": 0},
+        {"hba1c": 7, "any_dr": "N/A"},
+        people.iloc[0].to_dict() | {"any_dr": 1 - people.any_dr[0]},
+    ]
+    found = figures(pd.concat([people, pd.DataFrame(extra)]), "any_dr")
+    reasons = ("child", "known retinopathy", "deceased", "too little data", "no exam result", "duplicate")
+    assert found["left_out"] == dict.fromkeys(reasons, 1)
+    assert found["auc"] == figures(people, "any_dr")["auc"]
+    assert "1 of the duplicate rows differs" in found["cautions"][-1]
+
+
+@pytest.mark.parametrize(
+    ("header", "outcome"),
+    [("Retinopathy", "any_dr"), ("DR", "any_dr"), ("Referable DR?", "referable_dr"), ("isRDR", "referable_dr")],
+)
+def test_the_header_says_which_outcome_it_records(people, figures, header, outcome):
+    found = figures(people.rename(columns={outcome: header}), header)
+    assert (found["outcome"], found["cases"], found["left_out"]) == (outcome, people[outcome].sum(), {})
+    assert "taken as" not in str(found["cautions"])
+
+
+def test_a_header_that_does_not_say_is_taken_as_any_retinopathy_aloud_and_never_recalibrated(people, run):
+    people = people.rename(columns={"referable_dr": "result"})
+    said = run(people, "result").stdout
+    assert "taken as any retinopathy. The share observed is nearer" in said
+    assert "wrong outcome" in run(people, "result", "--adopt").stderr
+    assert "taken as" not in run(people, "result", "--records", "referable_dr").stdout
+
+
+@pytest.mark.parametrize(
+    ("header", "options", "cause"),
+    [
+        ("PDR", (), "--records"),
+        ("macular_oedema", (), "--records"),
+        ("referable", ("--records", "any_dr"), "says referable_dr"),
+        ("dr", ("--records", "glaucoma"), "has no outcome"),
+        ("dr", ("--model", "absent"), "no model"),
+        ("dr", ("--exams",), "Give either"),
+        ("dr", ("--report", "report.doc"), "must end in .pdf"),
+    ],
+)
+def test_a_mismatch_is_refused(people, run, header, options, cause):
+    result = run(people.rename(columns={"any_dr": header}), header, *options)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert cause in result.stderr
+
+
+def test_a_column_of_grades_settles_either_outcome(people, figures, run):
+    grades = np.array(["None", "Mild NPDR", "moderate"])[people.any_dr + people.referable_dr]
+    graded = people.assign(**{"DR grade": grades})
+    for outcome in ("any_dr", "referable_dr"):
+        assert figures(graded, "DR grade", "--records", outcome)["auc"] == figures(people, outcome)["auc"]
+    graded.loc[0, "DR grade"] = "ungradable"
+    assert figures(graded, "DR grade")["left_out"] == {"no exam result": 1}
+    graded.loc[1, "DR grade"] = "yes"
+    assert "row 3" in run(graded, "DR grade").stderr
+
+
+def test_a_copy_of_the_result_among_the_inputs_is_named(people, run):
+    result = run(people.assign(known_retinopathy=people.any_dr), "any_dr")
+    assert result.exit_code == 2
+    assert "Too few cases: 0 of" in result.stderr
+    assert "left out as known retinopathy" in result.stderr
+
+
+def test_reversed_codes_are_named(people, run):
+    assert "worse than chance" in run(people.assign(any_dr=1 - people.any_dr), "any_dr").stdout
+
+
+def test_examining_only_the_top_of_the_list_is_noticed(figures):
+    sample = sample_of(people := simulated_clinic(600))
+    risks = sample.pack.risks(sample.rows)["any_dr"]
+    for examined, biased in ((risks > np.median(risks), True), (np.arange(600) % 2 == 0, False)):
+        found = figures(as_list(people.assign(any_dr=people.any_dr.where(examined))), "any_dr")
+        assert ("top of the list" in str(found["cautions"])) == biased
+
+
+def test_the_threshold_in_use_is_in_the_table(people, run):
+    change_settings(threshold=0.123)
+    assert "12.3% (in use)" in run(people, "referable_dr").stdout
+    assert "in use" not in run(people, "any_dr").stdout
+
+
+def test_the_pdf_holds_the_figures_and_users_text_but_no_patient(people, figures, tmp_path):
+    people["ethnicity"] = [rf"$\oops{n % 20}$ " + "long " * 16 for n in range(len(people))]
+    found = figures(people, "any_dr", "--recalibrate", "--report", tmp_path / "report.pdf")
+    text = " ".join(" ".join(page.extract_text() for page in PdfReader(tmp_path / "report.pdf").pages).split())
+    for said in (
+        f"{found['auc']:.3f}",
+        r"$\oops0$",
+        "too few cases",
+        "top of a list",
+        "No clear gain",
+        "Decision curve",
+    ):
+        assert said in text
+    assert "SIM0" not in text
+
+
+def test_adopting_needs_a_clear_gain(people, figures):
+    installed = model_ids()
+    assert figures(people, "any_dr", "--adopt")["recalibration"]["adopted"] is None
+    assert figures(as_list(simulated_clinic(400, 1.5)), "any_dr", "--recalibrate")["recalibration"]["helps"]
+    assert (model_ids(), load_settings().model) == (installed, "labs")
+
+
+def test_recorded_exams_recalibrate_and_old_records_keep_their_results(cli, monkeypatch):
+    monkeypatch.setenv("RETINATRIAGE_PASSPHRASE", PASSPHRASE)
+    sample = sample_of(people := simulated_clinic(300, -1.0))
+    with set_up(passphrase=PASSPHRASE) as history:
+        record(history, people)
+    saved = cli("history", "SIM0000001", "--json").stdout
+    found = json.loads(cli("validate", "--exams", "--adopt", "--json").stdout)
+    assert found["auc"] == pytest.approx(roc_auc_score(sample.found, sample.pack.risks(sample.rows)["any_dr"]))
+    assert found["date"] == str(date.today())
+    assert found["recalibration"]["adopted"] == retinatriage.assess(hba1c=8).model.id == "labs-local-1"
+    assert cli("history", "SIM0000001", "--json").stdout == saved
+
+
+def test_recalibration_mends_the_level_of_risk_in_wisconsin(cohorts, figures):
+    half = held_out_half(cohorts / "wesdr" / "wesdr1.csv").drop(columns="urine_protein")
+    found = figures(half, "any_dr", "--recalibrate")
+    held_out = found["recalibration"]["held_out"]
+    assert found["rows"] + sum(found["left_out"].values()) == len(half)
+    assert found["recalibration"]["helps"]
+    assert held_out["intercept_low"] < 0 < held_out["intercept_high"]
+    assert held_out["auc"] == pytest.approx(found["auc"], abs=0.01)
