@@ -10,6 +10,7 @@ from retinatriage.models.pack import Pack
 from retinatriage.models.tables import probability
 
 NAMES = tuple(name for name, spec in CATALOGUE.items() if isinstance(spec, Quantity | Choice))
+MANY = min(40, len(NAMES))
 
 
 def patients(count, inputs=6, seed=0):

@@ -32,7 +32,7 @@ class Average(Struct, frozen=True, tag="average"):
             raise ValueError("an average needs one weight for each member, and weights that are shares of 1")
 
     def log_odds(self, rows: Rows) -> np.ndarray:
-        return self.slope * logit(self.weights @ _probabilities(self.members, rows)) + self.shift
+        return np.asarray(self.slope * logit(self.weights @ _probabilities(self.members, rows)) + self.shift)
 
     def rescaled(self, slope: float, shift: float) -> "Average":
         return replace(self, slope=self.slope * slope, shift=self.shift * slope + shift)

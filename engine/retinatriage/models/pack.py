@@ -194,7 +194,7 @@ class Pack(Struct, frozen=True, kw_only=True, dict=True):
     @cached_property
     def _tried_values(self) -> np.ndarray:
         places = ((np.arange(TRIED_VALUES) + 0.5) * len(self.reference) / TRIED_VALUES).astype(int)
-        return np.sort(self.reference, axis=0)[places].T
+        return np.sort(self.reference, axis=0).take(places, axis=0).T
 
     def _with_each_blank_tried(self, row: np.ndarray) -> np.ndarray:
         columns = np.flatnonzero(np.isnan(row))

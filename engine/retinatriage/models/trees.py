@@ -51,7 +51,7 @@ class Trees(Struct, frozen=True, dict=True, tag="trees"):
         if isinstance(rows, np.ndarray) and len(rows) > ROWS_AT_ONCE:
             return np.concatenate([self.log_odds(part) for part in np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1)])
         total = np.asarray(sum(block.sums(rows) for block in self._blocks))
-        return self.slope * (logit(total) if self.votes else total) + self.shift
+        return np.asarray(self.slope * (logit(total) if self.votes else total) + self.shift)
 
     def rescaled(self, slope: float, shift: float) -> "Trees":
         return replace(self, slope=self.slope * slope, shift=self.shift * slope + shift)

@@ -13,10 +13,10 @@ from scipy.special import logit
 from retinatriage.errors import RefusedError
 from retinatriage.models.trees import LEAF, Trees
 from retinatriage.training.export.features import Feature
+from retinatriage.training.learners import SMALLEST_LEAF
 
-SMALLEST_LEAF = 5
-"""The fewest patients that a forest's leaf may hold, or a boosted leaf below `SHALLOW` splits."""
 SHALLOW = 8
+"""The depth down to which a boosted tree's leaves may be small: they are shrunken, and bound few inputs."""
 
 
 class Leaf(NamedTuple):

@@ -11,12 +11,12 @@ from numba import njit
 from scipy.special import expit, logit
 from sklearn.utils import check_random_state
 
+from retinatriage.training.learners import SMALLEST_LEAF
 from retinatriage.training.learners.binary import BinaryClassifier
 
 NODES = 64
 LEAF, UNUSED = -1, -2
 CUTS = 64
-SMALLEST_LEAF = 5
 SPLIT_BASE, SPLIT_POWER = 0.95, 2
 LOG_ODDS_SPAN = 5.0
 GAMMA_TERMS = 8
