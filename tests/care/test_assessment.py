@@ -61,7 +61,7 @@ def test_race_and_bmi_change_nothing():
 
 
 def test_a_slip_in_a_lab_value_does_not_hide_sudden_symptoms():
-    with pytest.raises(InputError, match="(?i)hba1c.*same.day") as refusal:
+    with pytest.raises(InputError, match=r"(?i)hba1c.*same.day") as refusal:
         assess(hba1c=53, sudden_symptoms="yes")
     assert list(refusal.value.problems) == ["hba1c"]
 

@@ -6,6 +6,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from retinatriage import assess
+from retinatriage.models.lettering import Lettering
 from retinatriage.models.waterfall import draw_waterfall
 
 FULL = {
@@ -21,6 +22,13 @@ def drawn(inputs, size=(7, 3.5)):
     return assessment.outcomes["any_dr"], figure
 
 
+def as_texts(figure):
+    """The labels again as matplotlib's own texts, which it can measure."""
+    (lettering,) = figure.findobj(Lettering)
+    style = {"transform": lettering.get_transform(), "size": lettering.size}
+    return [figure.text(at.x, at.y, at.text, weight="bold" if at.bold else None, **style) for at in lettering.labels]
+
+
 def test_the_bars_run_unbroken_from_the_population_to_the_patient():
     estimate, figure = drawn(FULL)
     (bars,) = figure.findobj(PolyCollection)
@@ -33,7 +41,7 @@ def test_the_bars_run_unbroken_from_the_population_to_the_patient():
 
 def test_labels_give_values_and_units_as_typed():
     estimate, figure = drawn(FULL)
-    texts = {text.get_text() for text in figure.texts}
+    texts = {text.get_text() for text in as_texts(figure)}
     assert {"HbA1c: 64,5 mmol/mol", "Urea nitrogen: 43 mg/dL urea", "Systolic pressure: 148.333… mmHg"} <= texts
     assert {f"{estimate.risk:.1%}", f"{estimate.baseline:.1%}"} <= texts
 
@@ -42,6 +50,6 @@ def test_labels_give_values_and_units_as_typed():
 @pytest.mark.parametrize("inputs", [FULL, {"hba1c": 4}, FULL | {"diabetes_years": 50, "hba1c": 20, "urine_acr": 9000}])
 def test_no_label_is_cut_off_or_overlaps(inputs, size):
     _, figure = drawn(inputs, size)
-    boxes = [text.get_window_extent() for text in figure.texts]
+    boxes = [text.get_window_extent() for text in as_texts(figure)]
     assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in boxes)
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))

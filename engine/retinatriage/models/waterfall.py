@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from itertools import accumulate
-from typing import Any
 
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
@@ -11,6 +10,7 @@ from matplotlib.transforms import Affine2D
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.kinds import Entry
 from retinatriage.models.estimate import Estimate
+from retinatriage.models.lettering import Label, Lettering, text_width
 from retinatriage.models.palette import LIGHT, Palette
 
 POINTS_AN_INCH = 72
@@ -18,6 +18,7 @@ TALLEST_ROW = 2.5
 """In text heights, as are the other lengths."""
 LOWEST_ROW = 1.3
 NUMBER_WIDTH = 4.4
+NARROWEST_BARS = 6
 GAP = 0.5
 NARROWEST_SPAN = 0.1
 """The least span of risk drawn, so that small effects look small."""
@@ -41,24 +42,24 @@ def draw_waterfall(
     width, height = box[2] * page_width, box[3] * page_height
     # Lengths below are in points, from the top left corner of the box.
     corner = Affine2D().scale(1 / page_width, -1 / page_height).translate(box[0], box[1] + box[3]) + figure.transFigure
-    rows = len(estimate.contributions) + 2
-    size = min(size, height / rows / LOWEST_ROW)
+    names = [f"{CATALOGUE[name].label}: {inputs[name].shown}" for name in estimate.contributions]
+    names = ["Population", *names, "This patient"]
+    rows = len(names)
+    name_width = max(text_width(name, bold=row == rows - 1) for row, name in enumerate(names)) + 2 * GAP
+    size = min(size, height / rows / LOWEST_ROW, width / (name_width + NARROWEST_BARS + NUMBER_WIDTH))
     pitch = min(height / rows, TALLEST_ROW * size)
 
-    def write(x: float, row: int, text: str, colour: str, **style: Any) -> float:
-        drawn = figure.text(
-            x, (row + 0.5) * pitch + 0.36 * size, text,
-            transform=corner, fontsize=size, color=colour, parse_math=False, **style,
-        )  # fmt: skip
-        return float(drawn.get_window_extent().width * POINTS_AN_INCH / figure.dpi)
+    labels = []
 
-    labels = [f"{CATALOGUE[name].label}: {inputs[name].shown}" for name in estimate.contributions]
-    widths = [write(0, row, label, palette.ink) for row, label in enumerate(labels, 1)]
-    widths += [write(0, 0, "Population", palette.muted), write(0, rows - 1, "This patient", palette.ink, weight="bold")]
+    def write(x: float, row: int, text: str, colour: str) -> None:
+        labels.append(Label(x, (row + 0.5) * pitch + 0.36 * size, text, colour, bold=row == rows - 1))
+
+    for row, name in enumerate(names):
+        write(0, row, name, palette.ink if row else palette.muted)
 
     totals = list(accumulate(estimate.contributions.values(), initial=estimate.baseline))
-    left, right = max(widths) + 2 * GAP * size, width - NUMBER_WIDTH * size
-    scale = max(right - left, size) / max(*totals, NARROWEST_SPAN)
+    left, right = name_width * size, width - NUMBER_WIDTH * size
+    scale = (right - left) / max(*totals, NARROWEST_SPAN)
     ends = [left + scale * total for total in totals]
 
     bars = [(left, ends[0], f"{estimate.baseline:.1%}", palette.muted)]
@@ -72,10 +73,11 @@ def draw_waterfall(
     for row, (start, end, number, colour) in enumerate(bars):
         top, bottom = (row + 0.18) * pitch, (row + 0.82) * pitch
         shapes.append([(start, top), (end, top), (end, bottom), (start, bottom)])
-        write(max(start, end) + GAP * size, row, number, colour, weight="bold" if row == rows - 1 else "normal")
+        write(max(start, end) + GAP * size, row, number, colour)
     links = [[(end, (row + 0.82) * pitch), (end, (row + 1.18) * pitch)] for row, end in enumerate(ends)]
     guides = [[(0, row * pitch), (width, row * pitch)] for row in range(1, rows)]
     colours = [colour for *_, colour in bars]
     figure.add_artist(LineCollection(guides, colors=palette.line, linewidths=0.4, transform=corner))
     figure.add_artist(LineCollection(links, colors=palette.muted, linewidths=0.7, transform=corner))
     figure.add_artist(PolyCollection(shapes, facecolors=colours, edgecolors=colours, linewidths=0.7, transform=corner))
+    figure.add_artist(Lettering(labels, size, corner))
