@@ -67,7 +67,20 @@ def build(folder, patients):
     return open_history(recovery_key)
 
 
+def compare(tasks, clinics):
+    times = {label: ([], []) for label in tasks}
+    for _, (label, task) in product(range(ROUNDS), tasks.items()):
+        for (history, patients), taken in zip(clinics, times[label], strict=True):
+            patient, start = random.choice(patients), perf_counter()
+            task(history, patient)
+            taken.append(1000 * (perf_counter() - start))
+    for label in tasks:
+        few, many = map(median, times[label])
+        print(f"  {label:24}{few:10.2f}{many:10.2f}{many / few:10.2f}", flush=True)
+
+
 def main(small=10_000, large=100_000):
+    random.seed(1)
     assessment = visit()
     tasks = {
         "search by ID": lambda history, patient: history.patients.search(patient.id),
@@ -84,17 +97,13 @@ def main(small=10_000, large=100_000):
         for size in (small, large):
             patients = simulated_patients(size)
             clinics.append((stack.enter_context(build(Path(scratch, str(size)), patients)), patients))
-        print(f"{'median ms':26}{small:>10,}{large:>10,}     ratio (target: at most {TARGET})", flush=True)
-        rng = random.Random(1)
-        for label, task in tasks.items():
-            times = [], []
-            for _ in range(ROUNDS):
-                for (history, patients), taken in zip(clinics, times, strict=True):
-                    patient, start = rng.choice(patients), perf_counter()
-                    task(history, patient)
-                    taken.append(1000 * (perf_counter() - start))
-            few, many = map(median, times)
-            print(f"{label:26}{few:10.2f}{many:10.2f}{many / few:10.2f}", flush=True)
+        searches = {label: task for label, task in tasks.items() if label.startswith("search")}
+        print(f"{'median ms':26}{small:>10,}{large:>10,}     ratio (target: at most {TARGET})")
+        print("In turn, as in a clinic:")
+        compare(tasks, clinics)
+        print("Each search repeated, until the small clinic's index is all in memory:")
+        for label, task in searches.items():
+            compare({label: task}, clinics)
 
         seconds = []
         for history, _ in clinics:

@@ -100,6 +100,12 @@ def test_a_later_exam_never_takes_an_earlier_ones_grade(history):
     assert typed(history) == {"hba1c": "7 %", "last_exam_date": "2023-12-01"}
 
 
+def test_a_grade_typed_without_a_date_outranks_an_earlier_exam(history):
+    history.save("A", visit("2024-01-01", last_exam_grade="severe"))
+    history.save_exam("A", exam("2022-04-01"))
+    assert typed(history) == {"last_exam_grade": "severe", "known_retinopathy": "yes"}
+
+
 def test_retinopathy_typed_at_any_visit_stays_known(history):
     history.save("A", visit("2022-01-01", last_exam_grade="severe"))
     history.save("A", visit("2024-01-01", last_exam_date="2023-12-01"))

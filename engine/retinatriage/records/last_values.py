@@ -70,7 +70,7 @@ def _last_exam(chart: Chart) -> _Dated:
                 for name, entry in record.content.inputs.items()
                 if name in _LAST_EXAM
             }
-            exams.append((typed.get("last_exam_date", ("",))[0], typed))
+            exams.append((typed.get("last_exam_date", (record.content.date.isoformat(),))[0], typed))
     for exam in (record.content for record in chart.exams):
         day = exam.date.isoformat()
         exams.append((day, {"last_exam_date": (day, exam.date), "last_exam_grade": (exam.grade, exam.date)}))

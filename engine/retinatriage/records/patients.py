@@ -181,7 +181,7 @@ def _lookup(db: Database, patient_id: str) -> int | None:
 def _with_id_like(db: Database, text: str) -> list[int]:
     """The exact ID comes first."""
     rows = db.execute(
-        "SELECT coalesce(merged_into, number) FROM patients WHERE id = ?1 OR (folded_id = ?2 AND ?2 != '')"
+        "SELECT coalesce(merged_into, number) FROM patients WHERE folded_id = ?2 AND (?2 != '' OR id = ?1)"
         " ORDER BY id != ?1",
         [text.strip().encode(errors="replace").decode(), folded_id(text)],
     )

@@ -1,0 +1,69 @@
+"""The worklist's part in erasing, merging and exporting a patient. Most who are on it have no other record."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from retinatriage.records.driver import Database
+from retinatriage.records.text import folded_name
+
+_TABLES = ("worklist", "worklist_calls")
+_AMONG = "key IN (SELECT value FROM json_each(?))"
+
+
+def may_be_one(name: str, other: str) -> bool:
+    return not (name and other) or folded_name(name) == folded_name(other)
+
+
+def keys_of(db: Database, patient: int) -> list[str]:
+    """A patient's IDs. An ID that was corrected may have been another person's, so it counts only by the name."""
+    own = db.execute("SELECT id FROM patients WHERE number = ?1 OR merged_into = ?1", [patient]).fetchall()
+    earlier = db.execute(
+        """SELECT key, worklist.name, earlier.name FROM earlier_identities AS earlier JOIN worklist ON key = earlier.id
+           WHERE patient = ? AND key NOT IN (SELECT id FROM patients)""",
+        [patient],
+    )
+    return [key for (key,) in own] + [key for key, listed, known in earlier if may_be_one(listed, known)]
+
+
+def holds(db: Database, keys: Sequence[str]) -> bool:
+    """`db` may be a backup from before there was a worklist."""
+    tables = (table for table in _TABLES if db[table].exists())
+    return any(db.execute(f"SELECT 1 FROM {table} WHERE {_AMONG}", [_json(keys)]).fetchone() for table in tables)
+
+
+def forget(db: Database, keys: Sequence[str]) -> None:
+    merged = f"SELECT id FROM patients WHERE merged_into IN (SELECT number FROM patients WHERE {_AMONG.replace('key', 'id')})"
+    everyone = [*keys, *(key for (key,) in db.execute(merged, [_json(keys)]))]
+    for table in _TABLES:
+        db.execute(f"DELETE FROM {table} WHERE {_AMONG}", [_json(everyone)])
+
+
+def merge_calls(db: Database, duplicate_id: str, kept_id: str) -> None:
+    """The later status stands, and both notes are kept."""
+    both = [duplicate_id, kept_id]
+    query = "SELECT status, note, time, account FROM worklist_calls WHERE key IN (?, ?) ORDER BY time"
+    if calls := db.execute(query, both).fetchall():
+        status, _, time, account = calls[-1]
+        note = " / ".join(call[1] for call in calls if call[1])
+        db.execute("DELETE FROM worklist_calls WHERE key IN (?, ?)", both)
+        db.execute("INSERT INTO worklist_calls VALUES (?, ?, ?, ?, ?)", [kept_id, status, note, time, account])
+
+
+def as_exported(db: Database, keys: Sequence[str]) -> dict[str, Any]:
+    """Empty for a patient of whom the worklist holds nothing."""
+    among = [_json(keys)]
+    rows = db.query(f"SELECT id, name, phone, line, inputs FROM worklist WHERE {_AMONG} ORDER BY number", among)
+    listed = [row | {"inputs": msgspec.json.decode(row["inputs"])} for row in rows]
+    calls = list(db.query(f"SELECT status, note, time, account FROM worklist_calls WHERE {_AMONG}", among))
+    return {"worklist": {"rows": listed, "calls": calls}} if listed or calls else {}
+
+
+def without_records(db: Database) -> Iterator[str]:
+    everyone = "SELECT key FROM worklist UNION SELECT key FROM worklist_calls EXCEPT SELECT id FROM patients"
+    return (key for (key,) in db.execute(everyone))
+
+
+def _json(keys: Sequence[str]) -> str:
+    return msgspec.json.encode(keys).decode()

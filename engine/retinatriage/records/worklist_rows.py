@@ -1,0 +1,113 @@
+"""Between a roster's columns and the worklist's stored rows. Apart from `worklist`, since it needs numpy."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from datetime import date
+from hashlib import sha256
+from itertools import count, islice
+
+import msgspec
+import numpy as np
+
+from retinatriage.errors import RefusedError
+from retinatriage.exchange.lists.cells import BLANK, Cell, read_cell
+from retinatriage.exchange.lists.coded import Coded
+from retinatriage.exchange.lists.progress import Progress
+from retinatriage.exchange.lists.roster import Roster, cross_checked
+from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.records.kinds import Chart
+from retinatriage.records.last_values import last_values
+from retinatriage.records.worklist import Listed, Stored, Worklist
+from retinatriage.records.worklist_links import may_be_one
+
+ROWS_AT_ONCE = 2048
+
+_NO_ID = "\x1f"
+"""No ID holds a control character."""
+
+
+def as_listed(roster: Roster, progress: Progress) -> Iterator[Listed]:
+    members = [Coded(c.codes, [_member(name, cell) for cell in c.values]) for name, c in roster.inputs.items()]
+    born = roster.texts("birth_date")
+    namesakes = Counter((name, day) for one, name, day in zip(roster.ids, roster.names, born, strict=True) if not one)
+    for start in range(0, len(roster), ROWS_AT_ONCE):
+        progress("Saving", start / len(roster))
+        part = slice(start, start + ROWS_AT_ONCE)
+        people = zip(roster.ids[part], roster.names[part], roster.phones[part], born[part], strict=True)
+        values = zip(*(column.take(part) for column in members), strict=True)
+        for (one, name, phone, day), line, own in zip(people, roster.lines[part].tolist(), values, strict=True):
+            inputs = "{" + ",".join(filter(None, own)) + "}"
+            # With no ID, a call follows a name and birth date that only one row has, or else the very same row.
+            key = one or _stand_in((name, day) if name and day and namesakes[name, day] == 1 else (name, phone, line, inputs))
+            yield Listed(key, one, name, phone, line, inputs)
+    progress("Saving", 1)
+
+
+def load_roster(worklist: Worklist, rows: int, progress: Progress) -> tuple[Roster, list[str]]:
+    """The roster as of today, with each row's key. `rows` is about how many there are."""
+
+    def take(listed: Iterator[Listed], charts: list[Chart]) -> tuple[Roster, list[str]]:
+        today, examined = date.today(), {chart.patient.id: chart for chart in charts}
+        decode = msgspec.json.Decoder(dict[str, Stored]).decode
+        keys: list[str] = []
+        ids: list[str] = []
+        names: list[str] = []
+        phones: list[str] = []
+        lines = []
+        places: dict[str, dict[Stored, int]] = {}
+        codes: dict[str, list[np.ndarray]] = {}
+        while batch := list(islice(listed, ROWS_AT_ONCE)):
+            progress("Opening", len(keys) / max(rows, 1))
+            inputs = [decode(row.inputs) for row in batch]
+            for row, own in zip(batch, inputs, strict=True):
+                if (chart := examined.get(row.id)) and may_be_one(row.name, chart.patient.name):
+                    _take_exam(own, chart, today)
+            for name in set[str]().union(*inputs) - places.keys():
+                places[name], codes[name] = defaultdict(count(1).__next__, {"": 0}), [np.zeros(len(keys), np.int32)]
+            for name, known in places.items():
+                codes[name].append(np.array([known[own.get(name, "")] for own in inputs], np.int32))
+            keys += (row.key for row in batch)
+            ids += (row.id and row.key for row in batch)
+            names += (row.name for row in batch)
+            phones += (row.phone for row in batch)
+            lines += [row.line for row in batch]
+        if not keys:
+            raise RefusedError("The worklist is empty.")
+        read = {
+            name: Coded(np.concatenate(codes[name]), [_cell(name, stored, today) for stored in places[name]])
+            for name in places.keys() & CATALOGUE.keys()
+        }
+        return Roster(ids, names, phones, np.array(lines), cross_checked(read, len(keys), today), today), keys
+
+    return worklist.read(take)
+
+
+def _stand_in(facts: object) -> str:
+    return _NO_ID + sha256(msgspec.json.encode(facts)).hexdigest()[:32]
+
+
+def _member(name: str, cell: Cell) -> str:
+    """One member of a row's JSON object. What follows from a date is worked out again on the day."""
+    if cell == BLANK or (cell.entry and cell.entry.derived_from):
+        return ""
+    typed = cell.entry.typed if cell.entry else ""
+    stored = (typed, cell.problem, cell.remark) if cell.problem or cell.remark else typed
+    return msgspec.json.encode({name: stored})[1:-1].decode()
+
+
+def _cell(name: str, stored: Stored, today: date) -> Cell:
+    typed, problem, remark = (stored, "", "") if isinstance(stored, str) else stored
+    return read_cell(name, typed, lambda text: (text, remark), today) if typed else Cell(problem=problem)
+
+
+def _take_exam(inputs: dict[str, Stored], chart: Chart, today: date) -> None:
+    """An exam in the history outranks an older one in the list, and retinopathy once seen stays known."""
+    known = {name: value.typed for name, value in last_values(chart, today).items()}
+    if known.get("known_retinopathy") == "yes":
+        inputs["known_retinopathy"] = "yes"
+    listed = inputs.get("last_exam_date", "")
+    if (day := known.get("last_exam_date")) and day >= (listed if isinstance(listed, str) else listed[0]):
+        inputs["known_oedema"] = known.get("known_oedema") or inputs.get("known_oedema", "")
+        inputs["last_exam_date"] = day, "", f"{day} is taken from the patient's history."
+        inputs["last_exam_grade"] = known.get("last_exam_grade", "")
+        inputs.pop("previous_exam_clear", None)
