@@ -15,7 +15,7 @@ from retinatriage.models.estimate import Estimate
 from retinatriage.models.palette import Palette
 from retinatriage_gui.context import Context
 from retinatriage_gui.widgets.action import ActionBanner
-from retinatriage_gui.widgets.parts import column, frame, label, row, say, set_role
+from retinatriage_gui.widgets.parts import STRETCH, column, frame, label, row, say, set_role
 from retinatriage_gui.widgets.plot import Plot
 
 if TYPE_CHECKING:
@@ -55,8 +55,9 @@ class RiskTile(QPushButton):
 class Result(QWidget):
     changed = Signal()
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, with_action: bool = True) -> None:
         super().__init__()
+        self._with_action = with_action
         self.assessment: Assessment | None = None
         self.action = ActionBanner()
         self.problems, self.warnings = label(role="error", wrap=True), label(role="warning", wrap=True)
@@ -65,9 +66,9 @@ class Result(QWidget):
         self.heading, self.reasons = label(role="heading", wrap=True), label(wrap=True)
         self.waterfall = Plot(context, least_height=190)
         self.missing, self._foot = label(wrap=True), label(role="small", wrap=True)
-        self.score = frame(
-            column(self._tile_row, column(self.heading, self.reasons, gap=2), self.waterfall, self.missing, self._foot)
-        )
+        self._why = row(column(self.heading, self.reasons, gap=2))
+        self._why.setStretch(0, 1)
+        self.score = frame(column(self._tile_row, self._why, self.waterfall, self.missing, self._foot))
         self.empty = label(EMPTY, "muted", wrap=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._layout = column(self.action, self.problems, self.warnings, margins=(16, 12))
@@ -85,6 +86,10 @@ class Result(QWidget):
         for place, widget in enumerate(widgets):
             self._layout.insertWidget(place, widget)
 
+    def add_buttons(self, *buttons: QWidget) -> None:
+        """Beside the reasons, so that they show only with a score."""
+        self._why.addLayout(column(*buttons, STRETCH))
+
     def clear(self, action: Action | None = None) -> None:
         """Take away all that depends on a score."""
         self.assessment = None
@@ -93,7 +98,7 @@ class Result(QWidget):
         say(self.warnings, "")
         self.score.hide()
         self.waterfall.clear()
-        self.empty.setVisible(action is None)
+        self.empty.setVisible(self._with_action and action is None)
         self.changed.emit()
 
     def show_problems(self, problems: Mapping[str, str]) -> None:
@@ -103,7 +108,7 @@ class Result(QWidget):
         if not assessment.outcomes:
             self.clear()
         self.assessment = assessment
-        self.action.show_action(assessment.action)
+        self.action.show_action(assessment.action if self._with_action else None)
         say(self.problems, "")
         say(self.warnings, "\n".join(assessment.warnings))
         if assessment.outcomes:

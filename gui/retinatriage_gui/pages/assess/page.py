@@ -44,6 +44,7 @@ class AssessPage(QWidget):
         self.other_patient = Notice(button("Keep values", self._keep_values), button("Clear values", self._drop_values))
         self.last_values = Notice(button("Last values…", self.offer_last_values, keys="Ctrl+L"))
         self.paper = PaperButtons(context, self.result, lambda: (self.form.patient_id.text(), self.form.name.text()))
+        self.opinions = button("Second opinions…", self._show_opinions, "quiet")
         self._lay_out()
 
         self.form.changed.connect(self._refresh)
@@ -67,8 +68,8 @@ class AssessPage(QWidget):
         form.setMinimumWidth(self.form.minimumSizeHint().width() + 14)
         form.setMaximumWidth(640)
         self.result.add_on_top(self.other_patient, self.last_values)
-        self._result_bar = row(self.paper, STRETCH, margins=(16, 10))
-        result = frame(column(scrolling(self.result), self._result_bar, gap=0), "card")
+        self.result.add_buttons(self.opinions)
+        result = frame(column(scrolling(self.result), row(self.paper, STRETCH, margins=(16, 10)), gap=0), "card")
         layout = row(form, result, gap=12, margins=(12, 12))
         layout.setStretch(0, 2)
         layout.setStretch(1, 3)
@@ -111,6 +112,12 @@ class AssessPage(QWidget):
         self.form.fill({name: value.typed for name, value in chosen.items()})
         if chosen:
             self.last_values.say("")
+
+    def _show_opinions(self) -> None:
+        from retinatriage_gui.pages.assess.opinions import Opinions
+
+        if self.result.assessment:
+            Opinions(self, self._context, self.result.assessment).open()
 
     def _unsaved(self) -> bool:
         return self.typed() not in (self._visit.safe, Typed())

@@ -1,0 +1,76 @@
+"""What the other installed models say about the same patient, beside the clinic's own."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QDialog, QStackedWidget, QTabBar, QWidget
+
+from retinatriage.care.assessment import assess_checked
+from retinatriage.care.result import Assessment
+from retinatriage.inputs.checking import Checked
+from retinatriage.models.library import load_model, model_ids
+from retinatriage.models.pack import Pack
+from retinatriage_gui.context import Context
+from retinatriage_gui.widgets.card import CardView
+from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, scrolling
+from retinatriage_gui.widgets.result import Result
+from retinatriage_gui.worker import Latest
+
+NOTE = "A second opinion is not saved and never changes the action. Where the models differ, the risk is less certain."
+
+
+class Opinions(QDialog):
+    def __init__(self, parent: QWidget, context: Context, assessment: Assessment) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Second opinions")
+        self._context, self._assessment, self._latest = context, assessment, Latest(context.engine)
+        self._packs: list[Pack] = []
+        self.own, self.other, self.card = (
+            Result(context, with_action=False),
+            Result(context, with_action=False),
+            CardView(context),
+        )
+        self.own.show_assessment(assessment)
+        self.tabs, self._title, self._sides = QTabBar(), label(role="heading"), QStackedWidget()
+        self.tabs.setAccessibleName("Other models")
+        self.tabs.setDrawBase(False)
+        self.tabs.currentChanged.connect(self._ask)
+        self._sides.addWidget(scrolling(self.other))
+        self._sides.addWidget(self.card)
+        self.flip = button("Model card", self._flip)
+        own_title = label(f"In use: {assessment.model.id}", "heading")
+        sides = row(
+            frame(column(row(own_title, margins=(16, 8)), scrolling(self.own), gap=0), "card"),
+            frame(column(row(self._title, margins=(16, 8)), self._sides, gap=0), "card"),
+        )
+        sides.setStretch(0, 1)
+        sides.setStretch(1, 1)
+        foot = row(label(NOTE, "small", wrap=True), self.flip, button("Close", self.reject))
+        foot.setStretch(0, 1)
+        self.setLayout(column(row(STRETCH, self.tabs), sides, foot, margins=(12, 8)))
+        self.resize(parent.window().width() - 30, parent.window().height() - 40)
+        self.finished.connect(self._latest.cancel)
+        self.finished.connect(self.deleteLater)
+        self._latest.run(partial(_others, assessment), self._list)
+
+    def _list(self, packs: list[Pack]) -> None:
+        self._packs = packs
+        self._title.setText("No other installed model estimates the same outcomes.")
+        for pack in packs:
+            self.tabs.addTab(pack.id)
+
+    def _ask(self, place: int) -> None:
+        pack, settings = self._packs[place], self._context.settings
+        given = Checked(self._assessment.inputs, {}, self._assessment.date)
+        self._title.setText(pack.card.title)
+        self.other.clear()
+        self.card.show_pack(pack)
+        self._latest.run(lambda: assess_checked(given, pack, settings), self.other.show_assessment)
+
+    def _flip(self) -> None:
+        self._sides.setCurrentIndex(1 - self._sides.currentIndex())
+        self.flip.setText("Waterfall" if self._sides.currentIndex() else "Model card")
+
+
+def _others(assessment: Assessment) -> list[Pack]:
+    packs = (load_model(name) for name in model_ids() if name != assessment.model.id)
+    return [pack for pack in packs if pack.outcomes.keys() & assessment.outcomes.keys()]
