@@ -8,10 +8,11 @@ from zipfile import BadZipFile, ZipFile
 
 import msgspec
 
+from retinatriage.files import drafting
 from retinatriage.paths import file_mode
 from retinatriage.records.database import connect, copy_database, explained
 from retinatriage.records.driver import Database
-from retinatriage.records.folder import DATABASE, KEY_FILE, STAMP, drafting, now
+from retinatriage.records.folder import DATABASE, KEY_FILE, STAMP, now
 from retinatriage.records.keys import Key, KeyFile
 from retinatriage.records.kinds import Backup
 

@@ -10,14 +10,14 @@ from pathlib import Path
 import msgspec
 
 from retinatriage.errors import RefusedError
-from retinatriage.files import write_whole
+from retinatriage.files import drafting, write_whole
 from retinatriage.paths import file_mode, home
 from retinatriage.records import locks
 from retinatriage.records.audit import last_change, note
 from retinatriage.records.backup_files import backups_in, surplus, write_backup
 from retinatriage.records.database import Store, connect, explained
 from retinatriage.records.errors import BusyError
-from retinatriage.records.folder import BACKUPS, drafting, now, subfolder
+from retinatriage.records.folder import BACKUPS, now, subfolder
 from retinatriage.records.keys import Key
 from retinatriage.records.kinds import Backup
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import msgspec
 
 from retinatriage.errors import RefusedError
+from retinatriage.files import drafting
 from retinatriage.records import audit, timeline
 from retinatriage.records.database import Store, explained
-from retinatriage.records.folder import drafting
 from retinatriage.records.patients import number_of
 
 

@@ -4,13 +4,14 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from retinatriage.files import JOURNALS, drafting
 from retinatriage.paths import file_mode, home, make_home
 from retinatriage.records import credentials, locks
 from retinatriage.records.audit import note
 from retinatriage.records.backup_files import attached_key_file, key_file_of, open_copy
 from retinatriage.records.database import connect, copy_database, explained
 from retinatriage.records.errors import DamagedError, NeedsKeyError, WrongKeyError
-from retinatriage.records.folder import DATABASE, JOURNALS, KEY_FILE, REPLACED, STAMP, drafting, now, subfolder
+from retinatriage.records.folder import DATABASE, KEY_FILE, REPLACED, STAMP, now, subfolder
 from retinatriage.records.keys import Key, KeyFile
 from retinatriage.records.location import refuse_unsafe
 from retinatriage.records.schema import migrations, needs_upgrade
