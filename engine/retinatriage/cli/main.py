@@ -17,6 +17,7 @@ COMMANDS = {
     "read": "retinatriage.cli.read:read",
     "train": "retinatriage.cli.train:train",
     "self-test": "retinatriage_gui.self_test:self_test",
+    "records": "retinatriage.cli.records:records",
     "backup": "retinatriage.cli.backups:backup",
     "restore": "retinatriage.cli.backups:restore",
 }
