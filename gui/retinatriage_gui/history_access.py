@@ -63,13 +63,17 @@ class HistoryAccess(QObject):
         return "locked" if self.idle_lock.dialog else self._doorway.state
 
     @property
+    def recovery_key_kept(self) -> bool:
+        return self._doorway.recovery_key_kept
+
+    @property
     def reminder(self) -> str:
         """What stands between the open history and its being safe, in a few words."""
         if self.state != "open" or not (status := self.backups.status):
             return ""
         if status.problem:
             return "backup failed"
-        if not self._doorway.recovery_key_kept:
+        if not self.recovery_key_kept:
             return "recovery key not kept"
         return "" if status.second_folder else "no second backup"
 
@@ -96,12 +100,7 @@ class HistoryAccess(QObject):
         A refusal is shown to the user; `gave_up` is called before that, when the user cancels, and where there is
         no history and no `create`. `state` then says which.
         """
-
-        def failed(error: Exception) -> None:
-            gave_up()
-            self._report(error)
-
-        start = partial(self.worker.run, self.bound(job), done, failed)
+        start = partial(self.worker.run, self.bound(job), done, partial(self._failed, gave_up))
         if self._doorway.history and not self._waiting:
             start()
             return
@@ -123,6 +122,22 @@ class HistoryAccess(QObject):
 
         self.worker.run(self.bound(job), succeeded, failed)
 
+    def run_apart(
+        self, job: Callable[["History"], T], done: Callable[[T], object], gave_up: Callable[[], object]
+    ) -> None:
+        """As `run`, for a long job: it gets the backups' thread and a connection of its own, so that saves go on."""
+
+        def apart(recovery_key: str) -> T:
+            from retinatriage.records.opening import open_history
+
+            with open_history(recovery_key) as history:
+                return job(history)
+
+        def start(recovery_key: str) -> None:
+            self.backups.worker.run(partial(apart, recovery_key), done, partial(self._failed, gave_up))
+
+        self.run(lambda history: history.access.recovery_key, start, gave_up)
+
     def bound(self, job: Callable[["History"], T]) -> Callable[[], T]:
         """`job` in the form that `worker` takes, for a dialog that shows its own refusals."""
         return lambda: job(self._doorway.open())
@@ -141,8 +156,8 @@ class HistoryAccess(QObject):
                 self.restored.emit()
                 kept = f"\n\nThe history that it replaced is kept. To go back, restore {dialog.replaced}"
                 tell(self._window, "Restored", f"The backup is now the history.{kept if dialog.replaced else ''}")
-            self._announced = self.title
-            self.changed.emit()
+                self._announced = ""
+            self._announce()
 
         # A backup holds the history in use. On the backups' thread the list comes after any that is under way.
         self.backups.paused = True
@@ -179,11 +194,13 @@ class HistoryAccess(QObject):
             (one.start if self._doorway.history else one.gave_up)()
         self._announce()
 
-    def _report(self, error: Exception) -> None:
+    def _failed(self, gave_up: Callable[[], object], error: Exception) -> None:
         from retinatriage.records.errors import DamagedError
 
+        gave_up()
         if isinstance(error, DamagedError):
-            self.restore("The history is damaged.")
+            if not self.backups.paused:  # One offer serves all the jobs that fail.
+                self.restore("The history is damaged.")
         elif isinstance(error, RefusedError):
             tell(self._window, "History", str(error))
         else:
@@ -202,7 +219,7 @@ class HistoryAccess(QObject):
             why = f"{VARIABLE} does not fit." if isinstance(error, WrongKeyError) else str(error)
             self._question(Unlock(self._window, why, error.takes_passphrase, self.worker, self._unlock))
         else:
-            self._fail(error)
+            self._failed(self._release, error)
 
     def _unlock(self, secret: str) -> None:
         """A right key to a damaged file ends the question too."""
@@ -211,10 +228,6 @@ class HistoryAccess(QObject):
         except RefusedError:
             if self._doorway.state != "damaged":
                 raise
-
-    def _fail(self, error: Exception) -> None:
-        self._release()
-        self._report(error)
 
     def _question(self, dialog: QDialog) -> None:
         def answered() -> None:
@@ -229,12 +242,13 @@ class HistoryAccess(QObject):
     def _set_up(self) -> None:
         from retinatriage.records.opening import set_up_needs_passphrase
 
+        failed = partial(self._failed, self._release)
         if not any(one.create for one in self._waiting):
             self._release()
         elif passphrase := os.environ.get(VARIABLE):
-            self.worker.run(partial(self._doorway.set_up, None, passphrase), lambda _: self._release(), self._fail)
+            self.worker.run(partial(self._doorway.set_up, None, passphrase), lambda _: self._release(), failed)
         else:
-            self.worker.run(set_up_needs_passphrase, self._ask_set_up, self._fail)
+            self.worker.run(set_up_needs_passphrase, self._ask_set_up, failed)
 
     def _ask_set_up(self, needs_passphrase: bool) -> None:
         from retinatriage_gui.safety.keys import SetUp

@@ -9,7 +9,7 @@ from retinatriage.care.assessment import assess_checked
 from retinatriage.inputs.checking import check
 from retinatriage.models.library import load_model
 from retinatriage.records import keys
-from retinatriage.records.opening import new_recovery_key, set_up
+from retinatriage.records.opening import new_recovery_key, open_history, set_up
 from retinatriage.settings import Settings
 
 PASSPHRASE = "four fictional words here"
@@ -30,6 +30,14 @@ def recovery_key():
     return key
 
 
+@pytest.fixture
+def history(recovery_key, monkeypatch):
+    """The test's own connection to a history that the window opens without a question."""
+    monkeypatch.setenv("RETINATRIAGE_PASSPHRASE", PASSPHRASE)
+    with open_history(PASSPHRASE) as opened:
+        yield opened
+
+
 def assessment(day=date(2024, 3, 1), **values):
     given = check({"age": "58", "diabetes_years": "11", "hba1c": "8,4 %"} | values, day)
     return assess_checked(given, load_model("labs"), Settings())
@@ -39,9 +47,20 @@ def dialog(user):
     """The dialog on top, once it has the keyboard."""
     settle(user)
     top = QApplication.activeModalWidget()
-    with user.qtbot.waitActive(window := top or user.window):
-        window.activateWindow()
+    (window := top or user.window).activateWindow()
+    user.qtbot.waitUntil(lambda: QApplication.activeWindow() is window)
     return top
+
+
+def answer(user, text):
+    dialog(user)
+    user.type(text)
+    return dialog(user)
+
+
+def rows(listing):
+    items = map(listing.topLevelItem, range(listing.topLevelItemCount()))
+    return [[item.text(place) for place in range(listing.columnCount())] for item in items]
 
 
 def settle(user):

@@ -10,10 +10,12 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 
 from retinatriage.records import credentials
 from retinatriage.records.backups import Backups, backup_status, list_backups
+from retinatriage.records.errors import DamagedError
 from retinatriage.records.opening import open_history
+from retinatriage.records.patients import Patients
 from retinatriage_gui.safety import idle_lock, keys
 from retinatriage_gui.widgets.form_dialog import FormDialog, Line
-from tests.gui.record_user import PASSPHRASE, assessment, dialog, settle, visible_text
+from tests.gui.record_user import PASSPHRASE, answer, assessment, dialog, settle, visible_text
 from tests.gui.record_user import quick_scrypt as quick_scrypt
 from tests.gui.record_user import recovery_key as recovery_key
 from tests.records.conftest import store as store
@@ -33,12 +35,6 @@ def ask_for_names(access, **options):
         **options,
     )
     return answers
-
-
-def answer(user, text):
-    dialog(user)
-    user.type(text)
-    return dialog(user)
 
 
 def test_the_first_window_imports_no_database():
@@ -137,14 +133,31 @@ def test_a_damaged_history_offers_its_backups_and_the_job_goes_on(recovery_key, 
     assert str(home / "replaced") in messages[0]
 
 
+def test_damage_found_later_makes_one_offer_which_can_be_refused(recovery_key, user, access, monkeypatch):
+    def damaged(*_):
+        raise DamagedError("damaged")
+
+    monkeypatch.setenv("RETINATRIAGE_PASSPHRASE", PASSPHRASE)
+    user.press("Ctrl+2")
+    settle(user)
+    monkeypatch.setattr(Patients, "search", damaged)
+    first, second = ask_for_names(access), ask_for_names(access)
+    assert dialog(user).windowTitle() == "Restore a backup"
+    user.press("Esc")
+    assert dialog(user) is None
+    assert first == second == ["gave up"]
+
+
 def test_a_slow_backup_delays_no_save_and_closing_backs_the_save_up(recovery_key, user, access, monkeypatch):
     monkeypatch.setenv("RETINATRIAGE_PASSPHRASE", PASSPHRASE)
     drive, keep_up = Event(), Backups.keep_up
     monkeypatch.setattr(Backups, "keep_up", lambda *args, **options: drive.wait(30) and keep_up(*args, **options))
     ask_for_names(access)
     user.settle()
-    assert ask_for_names(access) == []
+    saved = []
+    access.run(lambda history: history.save("T-3", assessment()), saved.append)
     user.settle()
+    assert saved
     assert access.backups.worker.pending
     drive.set()
     settle(user)

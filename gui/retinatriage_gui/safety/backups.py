@@ -56,8 +56,8 @@ class Restore(FormDialog):
         super().__init__(parent, "Restore a backup", text, "Restore", self.backups, self.secret)
         self.add_aside(self.browse)
         self.secret.hide()
-        self.setEnabled(False)
-        lister.run(list_backups, self._list)
+        self.set_busy(True)
+        lister.run(list_backups, self._list, self.failed)
 
     def submit(self) -> None:
         if not (backup := self.backups.chosen()):
@@ -78,7 +78,7 @@ class Restore(FormDialog):
         def where(path: Path) -> str:
             return "This computer" if path.parent.name == BACKUPS else str(path.parent)
 
-        self.setEnabled(True)
+        self.set_busy(False)
         self.backups.add_rows((one.path, (local_time(one.time), one.kind, where(one.path))) for one in backups)
         if backups:
             self.backups.choose(backups[0].path)

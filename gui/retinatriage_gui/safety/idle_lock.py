@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QWindow
 from PySide6.QtWidgets import QApplication, QDialog, QToolTip, QWidget
+from shiboken6 import isValid
 
 from retinatriage_gui.widgets.parts import button
 from retinatriage_gui.worker import Worker
@@ -116,8 +117,6 @@ class IdleLock(QObject):
             self._quitting = False
 
     def _finished(self) -> None:
-        from shiboken6 import isValid
-
         self.dialog = None
         if self._quitting:
             return

@@ -47,8 +47,10 @@ class FormDialog(QDialog):
         self.cancel, self.go = button("Cancel", self.reject), button(verb, self._submit, "primary")
         self._buttons = row(STRETCH, self.cancel, self.go)
         self._body = frame(column(label(title, "title"), self.text, *items, STRETCH, gap=10))
-        self._busy = False
+        self._busy = self._insists = False
         self.setLayout(column(scrolling(self._body), self.problem, self._buttons, gap=10, margins=MARGINS))
+        for line in (self.text, self.problem):
+            line.setMinimumWidth(1)  # A long word must not widen the dialog.
         self.problem.hide()
         self.text.setVisible(bool(text))
         self.go.setDefault(True)
@@ -63,7 +65,12 @@ class FormDialog(QDialog):
 
     def insist(self) -> None:
         """Take away every way to cancel."""
+        self._insists = True
         self.cancel.hide()
+
+    def only_informs(self) -> None:
+        self.cancel.hide()
+        self.go.setFocus()
 
     def add_aside(self, aside: QPushButton) -> None:
         self._buttons.insertWidget(0, aside)
@@ -76,7 +83,7 @@ class FormDialog(QDialog):
         worker.run(job, succeeded, self.failed)
 
     def failed(self, error: Exception) -> None:
-        self._set_busy(False)
+        self.set_busy(False)
         if not isinstance(error, RefusedError):
             raise error
         say(self.problem, str(error))
@@ -101,20 +108,21 @@ class FormDialog(QDialog):
         super().showEvent(event)
 
     def reject(self) -> None:
-        if self._busy or self.cancel.isHidden():
+        if self._busy or self._insists:
             return
         if not self.unsaved() or confirm(self, "Discard unsaved typing?", "This has not been saved.", "Discard"):
             super().reject()
 
     def _submit(self) -> None:
         if not self._busy:
-            self._set_busy(True)
+            self.set_busy(True)
             say(self.problem, "")
             try:
                 self.submit()
             except Exception as error:
                 self.failed(error)
 
-    def _set_busy(self, busy: bool) -> None:
+    def set_busy(self, busy: bool) -> None:
+        """A busy dialog can be neither submitted nor closed."""
         self._busy = busy
         self.setCursor(Qt.CursorShape.BusyCursor if busy else Qt.CursorShape.ArrowCursor)

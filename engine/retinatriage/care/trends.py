@@ -1,0 +1,107 @@
+"""One patient's risk, HbA1c and blood pressure over time."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from itertools import groupby, pairwise
+
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
+from matplotlib.figure import Figure
+
+from retinatriage.care.result import Assessment
+from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.kinds import Quantity, Unit
+from retinatriage.models.calibration_plot import styles
+from retinatriage.models.palette import Palette
+
+Visit = tuple[Assessment, Mapping[str, date]]
+"""An assessment, and the days on which its carried-over inputs were first recorded."""
+Points = Sequence[tuple[date, float]]
+LEAST_MARGIN_DAYS = 45
+
+
+def measured(visits: Sequence[Visit], name: str, unit: Unit) -> Points:
+    """A value that was carried over counts once, on its own day, and yields to what that day's visit now says."""
+    given = [
+        (assessment.date, carried.get(name), unit.from_standard(float(assessment.inputs[name].value)))
+        for assessment, carried in visits
+        if name in assessment.inputs
+    ]
+    fresh = {(day, value) for day, since, value in given if not since}
+    days = {day for day, _ in fresh}
+    return sorted(fresh | {(since, value) for _, since, value in given if since and since not in days})
+
+
+def draw_trends(figure: Figure, visits: Sequence[Visit], palette: Palette, si: bool = False) -> None:
+    """Visits run oldest first, and there is at least one."""
+    figure.set_layout_engine("constrained")
+    risk, hba1c, pressure = panels = figure.subplots(1, 3, sharex=True)
+    _risks(risk, [assessment for assessment, _ in visits if assessment.outcomes], palette)
+    for axes, title, names in (
+        (hba1c, "HbA1c", ("hba1c",)),
+        (pressure, "Pressure", ("systolic_bp", "diastolic_bp")),
+    ):
+        for name, style in zip(names, styles(palette), strict=False):
+            spec = CATALOGUE[name]
+            assert isinstance(spec, Quantity)
+            unit = spec.units[si and len(spec.units) > 1]
+            _line(axes, measured(visits, name, unit), style, spec.label.split()[0])
+        axes.margins(y=0.35)
+        _dress(axes, f"{title}, {unit.symbol}", palette)
+    days = [date2num(day) for axes in panels for line in axes.lines for day in line.get_xdata()]  # type: ignore[no-untyped-call]
+    days = days or [date2num(visits[0][0].date)]  # type: ignore[no-untyped-call]
+    margin = max(LEAST_MARGIN_DAYS, (max(days) - min(days)) / 15)
+    risk.set_xlim(min(days) - margin, max(days) + margin)
+    risk.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))  # type: ignore[no-untyped-call]
+    risk.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+
+
+def _risks(axes: Axes, scored: Sequence[Assessment], palette: Palette) -> None:
+    """No line joins two model versions, since a step between them need not be a change in the patient."""
+    runs = [list(run) for _, run in groupby(scored, lambda assessment: assessment.model)]
+    labels = {name: estimate.label for assessment in scored for name, estimate in assessment.outcomes.items()}
+    for name, style in zip(labels, styles(palette), strict=False):
+        for run in runs:
+            found = [(one.date, one.outcomes[name]) for one in run if name in one.outcomes]
+            _line(axes, [(day, 100 * estimate.risk) for day, estimate in found], style, labels[name])
+            for day, estimate in found:
+                axes.plot([day, day], [100 * estimate.low, 100 * estimate.high], color=style[0], alpha=0.35)  # type: ignore[arg-type]
+    for before, after in pairwise(runs):
+        between = before[-1].date + (after[0].date - before[-1].date) / 2
+        axes.axvline(between, color=palette.muted, linestyle=":", linewidth=1.2, label="Model changed")  # type: ignore[arg-type]
+    axes.set_ylim(0, min(100, max(20, axes.get_ylim()[1] * 1.15)))
+    _dress(axes, "Risk in 100, with range", palette)
+
+
+def _line(axes: Axes, points: Points, style: tuple[str, str, str], label: str) -> None:
+    if points:
+        colour, marker, dash = style
+        axes.plot(*zip(*points, strict=True), color=colour, marker=marker, linestyle=dash, markersize=4, label=label)
+
+
+def _dress(axes: Axes, title: str, palette: Palette) -> None:
+    axes.set_facecolor(palette.paper)
+    axes.set_title(title, color=palette.ink, fontsize=9, loc="left")
+    axes.tick_params(colors=palette.muted, labelsize=8)
+    axes.locator_params("y", nbins=4)
+    axes.spines[:].set_color(palette.line)
+    axes.spines[["top", "right"]].set_visible(False)
+    lines = {str(line.get_label()): line for line in axes.get_legend_handles_labels()[0]}
+    if not lines:
+        axes.set_yticks([])
+        axes.text(0.5, 0.5, "None recorded", color=palette.muted, size=9, ha="center", transform=axes.transAxes)
+    elif len(lines) > 1:
+        legend = axes.legend(
+            lines.values(),
+            lines,
+            loc="upper left",
+            bbox_to_anchor=(0, -0.2),
+            frameon=False,
+            fontsize=8,
+            labelcolor=palette.ink,
+            labelspacing=0.2,
+            borderaxespad=0,
+            borderpad=0,
+        )
+        for text in legend.get_texts():
+            text.set_parse_math(False)

@@ -1,0 +1,95 @@
+"""Backups, keys and the export of everything."""
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QLayout, QWidget
+
+from retinatriage.paths import home
+from retinatriage.records.backups import BackupStatus, backup_status
+from retinatriage_gui.context import Context
+from retinatriage_gui.pages.clinic.keys import change_passphrase, show_recovery_key
+from retinatriage_gui.safety.export import export
+from retinatriage_gui.widgets.listing import local_time
+from retinatriage_gui.widgets.parts import STRETCH, Item, button, column, frame, label, row, say
+
+NO_SECOND_PLACE = "There is no second place yet, so every backup would be lost with this computer."
+KEY_NOT_KEPT = "Nobody has confirmed keeping the recovery key. Without it, a lost passphrase loses the history."
+NO_HISTORY = "This computer has no history yet. Set one up, or restore a backup with its recovery key."
+
+
+class Safekeeping(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._access = access = context.history
+        self.where, self.status = label(role="muted", wrap=True), label(wrap=True)
+        self.problem, self.advice = label(role="error", wrap=True), label(role="warning", wrap=True)
+        self.key_advice = label(role="warning", wrap=True)
+        self.set_up = button("Set up…", lambda: access.run(lambda _: None, create=True), "primary")
+        self.back_up = button("Back up now", lambda: access.run(lambda _: None, self._back_up))
+        self.second = button("Choose a second place…", self._choose_second)
+        self.restore = button("Restore…", access.restore)
+        self.passphrase = button("Passphrase…", lambda: change_passphrase(self, access))
+        self.recovery_key = button("Show the recovery key…", lambda: show_recovery_key(self, access))
+        self.export = button("Export all patients…", self._export)
+        for line in (self.where, self.status, self.problem):
+            line.setMinimumWidth(1)  # A long path must not widen the window.
+        backups = row(self.set_up, self.back_up, self.second, self.restore, STRETCH)
+        keys = "The recovery key opens the history and all of its backups, on any computer."
+        exports = "Every patient’s whole record, as one JSON file that is not encrypted."
+        keys_row = row(self.passphrase, self.recovery_key, STRETCH)
+        self._with_history = frame(
+            column(
+                _section("Keys", label(keys, wrap=True), self.key_advice, keys_row),
+                _section("Export", label(exports, wrap=True), row(self.export, STRETCH)),
+                gap=20,
+            )
+        )
+        heading = column(label("Backups and keys", "title"), self.where, gap=2)
+        first = _section("Backups", self.status, self.problem, self.advice, backups)
+        self.setLayout(column(heading, first, self._with_history, STRETCH, gap=20, margins=(20, 16)))
+        self._show(BackupStatus())
+        access.changed.connect(self._refresh)
+        access.backups.changed.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._access.peek(lambda _: None)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if self.isVisible():
+            self._access.worker.run(backup_status, self._show)
+
+    def _show(self, status: BackupStatus) -> None:
+        absent = self._access.state == "not set up yet"
+        self.where.setText(f"Data folder: {home()}")
+        lines = [f"On this computer: last written {local_time(status.written)}."]
+        if status.second_folder:
+            lines.append(f"In {status.second_folder}: last written {local_time(status.second_written)}.")
+        self.status.setText(NO_HISTORY if absent else "\n".join(lines))
+        say(self.problem, status.problem or "")
+        say(self.advice, "" if absent or status.second_folder else NO_SECOND_PLACE)
+        say(self.key_advice, "" if self._access.recovery_key_kept else KEY_NOT_KEPT)
+        self.second.setText("Change the second place…" if status.second_folder else "Choose a second place…")
+        self.set_up.setVisible(absent)
+        self.back_up.setVisible(not absent)
+        self.second.setVisible(not absent)
+        self._with_history.setVisible(not absent)
+
+    def _export(self) -> None:
+        self._access.run(lambda _: None, lambda _: export(self.export, self._access))
+
+    def _choose_second(self) -> None:
+        self._access.run(lambda _: None, lambda _: self._access.backups.ask_second_folder(self))
+
+    def _back_up(self, _: None) -> None:
+        def ended(error: Exception | None) -> None:
+            self.back_up.setText("Back up now")
+            if error:
+                raise error
+
+        if self.back_up.text() == "Back up now":
+            self.back_up.setText("Backing up…")
+            self._access.backups.back_up_now(ended)
+
+
+def _section(heading: str, *items: Item) -> QLayout:
+    return column(label(heading, "heading"), *items, gap=6)

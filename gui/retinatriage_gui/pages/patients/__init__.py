@@ -1,0 +1,1 @@
+"""Finding a patient, and all that the history holds about them."""

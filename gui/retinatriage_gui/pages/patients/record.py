@@ -1,0 +1,95 @@
+"""One saved record, exactly as it was saved. Nothing is scored again."""
+
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QWidget
+
+from retinatriage.care.result import Assessment
+from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.records.kinds import Chart, Exam, Patient, Record
+from retinatriage_gui.context import Context
+from retinatriage_gui.pages.patients.words import OEDEMA, changed, kind
+from retinatriage_gui.widgets.listing import local_time
+from retinatriage_gui.widgets.paper_buttons import PaperButtons
+from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, say, scrolling, table
+from retinatriage_gui.widgets.result import Result
+
+INPUTS_BESIDE_FROM = 880
+
+
+class RecordView(QWidget):
+    back_wanted = Signal()
+    correction_wanted = Signal(object)
+    withdrawal_wanted = Signal(object)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.record: Record[Any] | None = None
+        self._patient = Patient("")
+        self.back = button("‹ Timeline", self.back_wanted.emit, "quiet", "Esc")  # noqa: RUF001
+        self.heading, self.saved = label(role="heading"), label(role="small", wrap=True)
+        self.retired = label(role="warning", wrap=True)
+        self.result, self.facts = Result(context), QWidget()
+        self.paper = PaperButtons(context, self.result, lambda: (self._patient.id, self._patient.name))
+        self.correct = button("Correct…", lambda: self.correction_wanted.emit(self.record))
+        self.withdraw = button("Withdraw…", lambda: self.withdrawal_wanted.emit(self.record))
+        self._body = row(self.result, self.facts, gap=0)
+        self._body.setStretch(0, 1)
+        top = row(self.back, self.heading, self.saved, gap=10, margins=(6, 0))
+        top.setStretch(2, 1)
+        bar = row(self.paper, STRETCH, self.correct, self.withdraw, margins=(16, 10))
+        self.area = scrolling(frame(self._body))
+        self.setLayout(column(top, column(self.retired, margins=(16, 0)), self.area, bar, gap=2))
+        self.setFocusProxy(self.back)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        wide = self.width() >= INPUTS_BESIDE_FROM
+        self._body.setDirection(QBoxLayout.Direction.LeftToRight if wide else QBoxLayout.Direction.TopToBottom)
+
+    def clear(self) -> None:
+        self.record = None
+        self.result.clear()
+
+    def show_record(self, chart: Chart, record: Record[Any]) -> None:
+        self.clear()
+        self.record, self._patient = record, chart.patient
+        self.heading.setText(f"{kind(record)} of {record.content.date}")
+        verb = "Corrected" if record.corrects else "Saved"
+        self.saved.setText(f"{verb} on {local_time(record.time)} by {record.account}")
+        say(self.retired, f"{fate(chart, record)} {changed(record.retired)}" if record.retired else "")
+        assessed = isinstance(record.content, Assessment)
+        self.result.setVisible(assessed)
+        if assessed:
+            self.result.show_assessment(record.content)
+        # On paper, a retired result would pass for a current one.
+        self.paper.setVisible(assessed and not record.retired)
+        self.correct.setVisible(not record.retired)
+        self.withdraw.setVisible(not record.retired)
+        earlier, self.facts = self.facts, _inputs(record) if assessed else _exam(record.content)
+        self._body.replaceWidget(earlier, self.facts)
+        earlier.hide()
+        earlier.deleteLater()
+        self.area.verticalScrollBar().setValue(0)
+
+
+def fate(chart: Chart, retired: Record[Any]) -> str:
+    replaced = any(record.corrects == retired.number for record in (*chart.timeline, *chart.retired))
+    return "Replaced" if replaced else "Withdrawn"
+
+
+def _inputs(record: Record[Assessment]) -> QWidget:
+    rows = []
+    for name, entry in record.content.inputs.items():
+        remark = f"\nfrom {record.carried[name]}" if name in record.carried else ""
+        remark = f"\nfrom the {CATALOGUE[entry.derived_from].in_sentence}" if entry.derived_from else remark
+        rows.append((CATALOGUE[name].label, entry.typed + remark))
+    return frame(column(table(("Input", "As typed"), rows), STRETCH, margins=(16, 12)))
+
+
+def _exam(exam: Exam) -> QWidget:
+    eyes = {"Right": exam.right, "Left": exam.left}
+    rows = ((side, eye.grade, OEDEMA[eye.oedema] or "unknown") for side, eye in eyes.items())
+    grades = table(("Eye", "Retinopathy grade", "Macular oedema"), rows)
+    return frame(column(grades, label(exam.note, wrap=True), STRETCH, gap=14, margins=(16, 12)))
