@@ -77,6 +77,11 @@ class Card(Struct, frozen=True, kw_only=True):
     cautions: tuple[Caution, ...] = ()
     performance: tuple[Performance, ...] = ()
     """The group that the model is meant for comes first."""
+    subgroups: tuple[Performance, ...] = ()
+    """Parts of the group that the model is meant for."""
+    elsewhere: tuple[Performance, ...] = ()
+    """Patients from another time or place than those that it is calibrated for."""
+    elsewhere_note: str = ""
     with_blanks: tuple[WithBlanks, ...] = ()
     threshold: Threshold | None = None
     limits: tuple[str, ...] = ()

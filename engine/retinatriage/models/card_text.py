@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.kinds import Quantity
+from retinatriage.models.card import Performance
 from retinatriage.models.pack import Pack
 
 
@@ -19,9 +20,11 @@ def card_sections(pack: Pack) -> list[Section]:
     card = pack.card
     sections = (
         Section("Population", (card.population,)),
-        _figures(pack),
+        _figures(pack, "Figures on unseen patients", _how_measured(pack), card.performance),
         Section("Limits", card.limits),
-        Section("Inputs", (), ("Input", "Seen in training"), tuple(_input(pack, name) for name in pack.inputs)),
+        _figures(pack, "In another population", (card.elsewhere_note,), card.elsewhere),
+        _figures(pack, "By subgroup", (), card.subgroups),
+        Section("Inputs", (), ("Input", "Calibrated for"), tuple(_input(pack, name) for name in pack.inputs)),
         _blanks(pack),
         Section("Method", (card.method,)),
         Section("Credits", card.credits),
@@ -29,16 +32,20 @@ def card_sections(pack: Pack) -> list[Section]:
     return [section for section in sections if any(section.paragraphs) or section.rows]
 
 
-def _figures(pack: Pack) -> Section:
+def _how_measured(pack: Pack) -> tuple[str, ...]:
     paragraphs = [pack.card.evaluation]
     if cut := pack.card.threshold:
         paragraphs.append(
             f"The default threshold is a risk of {cut.risk:.1%} for {pack.outcomes[cut.outcome].label.lower()}. It was "
             f"set to find {cut.sensitivity:.0%} of the cases, and flags {cut.flagged:.0%} of patients."
         )
+    return tuple(paragraphs)
+
+
+def _figures(pack: Pack, heading: str, paragraphs: tuple[str, ...], figures: tuple[Performance, ...]) -> Section:
     return Section(
-        "Figures on unseen patients",
-        tuple(paragraphs),
+        heading,
+        paragraphs,
         ("Group", "Outcome", "Cases", "AUC", "Calibration slope", "Predicted", "Observed"),
         tuple(
             (
@@ -50,7 +57,7 @@ def _figures(pack: Pack) -> Section:
                 f"{p.predicted:.1%}",
                 f"{p.observed:.1%}",
             )
-            for p in pack.card.performance
+            for p in figures
         ),
     )
 

@@ -51,6 +51,17 @@ def performance(outcome: str, group: str, found: np.ndarray, risks: np.ndarray) 
     )
 
 
+def by_group(
+    groups: Mapping[str, np.ndarray], found: Mapping[str, np.ndarray], risks: Risks
+) -> tuple[Performance, ...]:
+    """Each outcome's figures in each group, which is given as a mask."""
+    return tuple(
+        performance(name, group, found[name][who], risks[name][:, who])
+        for group, who in groups.items()
+        for name in found
+    )
+
+
 def with_blanks(outcome: str, group: str, blank: str, found: np.ndarray, risks: np.ndarray) -> WithBlanks:
     auc, slope = (metrics.over_repeats(metric, found, risks) for metric in (metrics.auc, metrics.calibration_slope))
     return WithBlanks(outcome, group, blank, auc, slope, float(risks.mean()), float(found.mean()))

@@ -1,21 +1,20 @@
-"""Rebuilds the bundled `labs` model: `python -m retinatriage.training.labs FOLDER`."""
+"""Rebuilds the bundled `labs` model: `python -m retinatriage.training.labs FOLDER --wesdr FILE`."""
 
 from functools import partial
 from pathlib import Path
 
 import click
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace
 
 from retinatriage.errors import RefusedError
 from retinatriage.inputs.catalogue import CATALOGUE
-from retinatriage.inputs.kinds import Quantity
-from retinatriage.models.card import Card, Caution
 from retinatriage.models.library import BUNDLED
-from retinatriage.models.pack import GoldenCase, Pack
+from retinatriage.models.pack import Pack
 from retinatriage.models.packfile import SUFFIX, fingerprint, write_pack
-from retinatriage.training import evaluation, nhanes
-from retinatriage.training.default import INNER_FOLDS, Cohort, fit_pack
+from retinatriage.training import evaluation, labs_card, nhanes, wesdr
+from retinatriage.training.default import Borrowed, Cohort, fit_pack
 
 SEED = 2005
 REPEATS = 5
@@ -23,109 +22,65 @@ REFITS = 200
 LABS = ("hba1c", "hemoglobin", "urine_acr", "bun")
 # Diastolic pressure is left out: beside systolic it acts backwards (lower is worse), which would mislead as a bar.
 INPUTS = ("age", "sex", "diabetes_years", "insulin", "systolic_bp", *LABS)
+NEEDS_ONE_OF = ("diabetes_years", "hba1c")
 OUTCOMES = {"any_dr": "Any retinopathy", "referable_dr": "Referable retinopathy"}
-INTENDED, EVERYONE = "Retinopathy not already known", "Whole cohort"
 
+_BLANKS = {CATALOGUE[name].label: (name,) for name in INPUTS} | {
+    "All labs": LABS,
+    "All but duration and HbA1c": tuple(name for name in INPUTS if name not in NEEDS_ONE_OF),
+}
 _FICTIONAL = (
     dict(zip(INPUTS, (58, 0, 12, 1, 142, 8.4, 12.6, 45, 19), strict=True)),
     dict(zip(INPUTS, (24, 1, 15, 1, 220, 16, 7, 4000, 90), strict=True)),
     {"hba1c": 6.1},
     {"diabetes_years": 30, "insulin": 0},
 )
-_CAUTIONS = (
-    Caution("diabetes_type", "type 1", "Few people in training had type 1 diabetes, in which the risk may be higher."),
-    Caution("pregnant", "yes", "The model knows nothing of pregnancy, in which retinopathy can advance quickly."),
-)
-_LIMITS = (
-    "It estimates whether retinopathy is present now, to order who is examined first. It misses cases, so a low "
-    "score never excuses or delays an eye exam.",
-    "It was fitted on US adults aged 40 and over in 2005-2008, nearly all with type 2 diabetes. In young adults with "
-    "long-standing type 1 diabetes the true risk is far higher than it says.",
-    "Duration and insulin were self-reported, and people whose diabetes was undiagnosed count as duration 0.",
-    "The bars are associations. Changing a value does not remove disease that is already there.",
-    "It has had no clinical validation and has no regulatory approval.",
-)
 
 
-def labs_cohort(folder: Path) -> Cohort:
-    people = nhanes.diabetic_cohort(folder, INPUTS)
-    outcomes = {name: people[name].to_numpy(int) for name in OUTCOMES}
-    return Cohort(INPUTS, people[list(INPUTS)].to_numpy(), outcomes, people.known_retinopathy.to_numpy() == 0)
+def labs_people(folder: Path) -> pd.DataFrame:
+    """Ethnicity is read for the card's results by subgroup, and is no input."""
+    return nhanes.diabetic_cohort(folder, (*INPUTS, "ethnicity"))
 
 
-def build(cohort: Cohort, repeats: int = REPEATS, refits: int = REFITS) -> Pack:
-    pack = fit_pack(cohort, OUTCOMES, SEED, refits)
-    golden = tuple(
-        GoldenCase(dict(case), {name: estimate.risk for name, estimate in pack.explain(pack.row(case.get)).items()})
-        for case in _FICTIONAL
-    )
+def as_cohort(people: pd.DataFrame) -> Cohort:
+    return Cohort(INPUTS, people[list(INPUTS)].to_numpy(), _outcomes(people), people.known_retinopathy.to_numpy() == 0)
+
+
+def as_borrowed(half: pd.DataFrame) -> Borrowed:
+    """WESDR shares age, duration and insulin. Its era and its assay each get a term that the model does not keep."""
+    own = np.column_stack([np.ones(len(half)), half.hba1c - half.hba1c.mean()])
+    return Borrowed(half.drop(columns="hba1c").reindex(columns=INPUTS).to_numpy(), _outcomes(half), own)
+
+
+def build(people: pd.DataFrame, wesdr_file: Path | None, repeats: int = REPEATS, refits: int = REFITS) -> Pack:
+    cohort = as_cohort(people)
+    borrowed = as_borrowed(wesdr.fitting_half(wesdr_file)) if wesdr_file else None
+    fit = partial(fit_pack, labels=OUTCOMES, seed=SEED, borrowed=borrowed)
+    pack = fit(cohort, refits=refits)
+    blanked = evaluation.unseen_risks(cohort, fit, _BLANKS | {"": ()}, repeats, SEED)
+    card = labs_card.nhanes_card(people, cohort, blanked.pop(""), blanked, refits)
+    if wesdr_file:
+        card = labs_card.with_wesdr(card, pack, wesdr.held_out_half(wesdr_file))
+    golden = pack.golden_cases(_FICTIONAL)
     return replace(
-        pack,
-        id="labs",
-        version=f"1-{fingerprint(pack)}",
-        card=_card(cohort, repeats, refits),
-        needs_one_of=("diabetes_years", "hba1c"),
-        golden=golden,
+        pack, id="labs", version=f"1-{fingerprint(pack)}", card=card, needs_one_of=NEEDS_ONE_OF, golden=golden
     )
 
 
-def _card(cohort: Cohort, repeats: int, refits: int) -> Card:
-    blanks = {CATALOGUE[name].label: (name,) for name in INPUTS} | {"All labs": LABS}
-    fit = partial(fit_pack, labels=OUTCOMES, seed=SEED)
-    risks = evaluation.unseen_risks(cohort, fit, blanks | {"": ()}, repeats, SEED)
-    found, intended = cohort.outcomes, cohort.intended
-    groups = {INTENDED: intended, EVERYONE: np.ones_like(intended)}
-    spans = np.nanquantile(cohort.rows, [0.005, 0.995], axis=0).round(1).T.tolist()
-    return Card(
-        title="Routine labs and history",
-        population=(
-            f"{len(intended):,} US adults aged 40 and over with diagnosed diabetes or HbA1c of 6.5% or more, whose "
-            f"retinal photographs were graded: {found['any_dr'].sum()} had retinopathy, and {found['referable_dr'].sum()} "
-            f"had referable disease (moderate or worse, or macular oedema). Calibrated for the {intended.sum()} who "
-            "had not been told that they had retinopathy."
-        ),
-        method=(
-            "Monotone XGBoost and CatBoost stumps blended with a monotone spline. The referable risk is the risk of any "
-            f"retinopathy times the share of it that is referable. Ranges come from {refits} bootstrap refits, and "
-            "widen with each blank."
-        ),
-        evaluation=(
-            f"{evaluation.FOLDS}-fold cross-validation repeated {repeats} times, through the pack's own prediction path. "
-            f"Bins, imputation, the reference population and a {INNER_FOLDS}-fold calibration are fitted inside each "
-            "fold; the settings are fixed. Intervals are 95%, from resampling people."
-        ),
-        ranges={
-            name: (low, high)
-            for name, (low, high) in zip(INPUTS, spans, strict=True)
-            if isinstance(CATALOGUE[name], Quantity)
-        },
-        cautions=_CAUTIONS,
-        performance=tuple(
-            evaluation.performance(name, group, found[name][who], risks[""][name][:, who])
-            for group, who in groups.items()
-            for name in OUTCOMES
-        ),
-        with_blanks=tuple(
-            evaluation.with_blanks(name, group, blank, found[name][who], risks[blank][name][:, who])
-            for group, who in groups.items()
-            for blank in blanks
-            for name in OUTCOMES
-        ),
-        threshold=evaluation.threshold(
-            "referable_dr", found["referable_dr"][intended], risks[""]["referable_dr"][:, intended]
-        ),
-        limits=_LIMITS,
-        credits=(nhanes.CREDIT, "The spline starts from odds ratios published by Ogunyemi et al."),
-    )
+def _outcomes(people: pd.DataFrame) -> dict[str, np.ndarray]:
+    return {name: people[name].to_numpy(int) for name in OUTCOMES}
 
 
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--wesdr", "wesdr_file", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="wesdr1.csv")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=BUNDLED / f"labs{SUFFIX}")
-def main(folder: Path, out: Path) -> None:
+def main(folder: Path, wesdr_file: Path | None, out: Path) -> None:
     """Rebuild the `labs` model from FOLDER, which holds NHANES 2005-2008 tables as XPT or CSV files."""
+    if not wesdr_file:
+        click.echo("Without --wesdr, the model learns nothing from people under 40 and has no outside test.", err=True)
     try:
-        write_pack(pack := build(labs_cohort(folder)), out)
+        write_pack(pack := build(labs_people(folder), wesdr_file), out)
     except RefusedError as error:
         raise click.UsageError(str(error)) from None
     click.echo(f"{pack.card.population}\nWrote {pack.id} {pack.version} to {out}")

@@ -31,7 +31,7 @@ class Survey:
         """Raw columns of a table such as "BPX", by `SEQN`."""
         parts = {f"{table}_{cycle}": self._table(f"{table}_{cycle}") for cycle in cycles}
         for label, part in parts.items():
-            if absent := [name for name in names if name not in part.select_dtypes("number")]:
+            if absent := [name for name in names if not _has_numbers(part, name)]:
                 raise RefusedError(f"NHANES table {label} has no column {absent[0]} of numbers. Download it again.")
         return pd.concat([part[list(names)] for part in parts.values()]).astype(float)
 
@@ -141,9 +141,16 @@ def read_table(folder: Path, name: str) -> pd.DataFrame:
     try:
         table = pd.read_sas(path, format="xport") if path.suffix.lower() == ".xpt" else pd.read_csv(path)
         # pandas reads an XPT file's zero as 5e-79, which would pass for a diastolic reading.
-        table = table.dropna(how="all").round(9).set_index("SEQN")
-    except (OSError, EOFError, lzma.LZMAError, KeyError, ValueError) as error:
+        table = table.dropna(how="all").round(9)
+    except (OSError, EOFError, lzma.LZMAError, ValueError) as error:
         raise RefusedError(f"{path} is not NHANES table {name} as CDC publishes it: {error}") from error
-    if not table.index.is_unique:
+    if not _has_numbers(table, "SEQN") or table.SEQN.hasnans:
+        raise RefusedError(f"{path} needs a column SEQN with a number in each row, between commas. Download it again.")
+    if not table.SEQN.is_unique:
         raise RefusedError(f"{path} lists a participant (SEQN) twice. Download it again.")
-    return table
+    return table.astype({"SEQN": int}).set_index("SEQN")
+
+
+def _has_numbers(table: pd.DataFrame, name: str) -> bool:
+    """Whether a column holds at least one number, and nothing else but blanks."""
+    return name in table and pd.api.types.is_numeric_dtype(table[name]) and bool(np.isfinite(table[name].abs().max()))

@@ -1,0 +1,127 @@
+"""The default recipe, on simulated patients."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from joblib import parallel_config
+from xgboost import XGBClassifier
+
+from retinatriage.errors import RefusedError
+from retinatriage.models.packfile import fingerprint
+from retinatriage.models.tables import probability
+from retinatriage.training import blend, default, evaluation, reference
+from retinatriage.training.axes import axis, binned
+from retinatriage.training.default import Borrowed, Cohort, fit_pack
+from retinatriage.validation.metrics import auc
+
+INPUTS = ("diabetes_years", "hba1c", "insulin", "uric_acid")
+
+
+@pytest.fixture(autouse=True)
+def quick(monkeypatch):
+    monkeypatch.setattr(blend, "ROUNDS", 20)
+    monkeypatch.setattr(reference, "CANDIDATES", 10)
+    with parallel_config(backend="sequential"):
+        yield
+
+
+def simulated(count, seed=0, effects=(0.08, 0.4, 0.7, -0.5), shift=0):
+    rng = np.random.default_rng(seed)
+    rows = np.c_[
+        rng.uniform(0, 25, count), rng.uniform(5, 12, count), rng.random(count) < 0.3, rng.uniform(3, 9, count)
+    ]
+    found = rng.random(count) < probability((rows - rows.mean(axis=0)) @ effects - 0.7 + shift)
+    return Cohort(INPUTS, rows.round(1), {"found": found.astype(int)}, np.ones(count, bool))
+
+
+def fit(cohort, seed=0, **options):
+    return fit_pack(cohort, {"found": "Found"}, seed, **options)
+
+
+def effect(pack, name, low, high):
+    rows = np.tile(pack.reference[0], (2, 1))
+    rows[:, pack.inputs.index(name)] = low, high
+    return np.diff(pack.outcomes["found"].member.log_odds(rows))[0]
+
+
+def test_compiled_boosters_equal_their_libraries():
+    cohort, unseen = simulated(400), simulated(200, seed=1).rows * 1.3
+    axes = [axis(name, column) for name, column in zip(INPUTS, cohort.rows.T, strict=True)]
+    boosters = blend.fit_boosters(axes, cohort.rows, cohort.outcomes["found"], 0)
+    assert [isinstance(booster, XGBClassifier) for booster in boosters] == [True, False]
+    for booster in boosters:
+        compiled = probability(blend.compile_booster(axes, booster).log_odds(unseen))
+        np.testing.assert_allclose(compiled, booster.predict_proba(binned(axes, unseen))[:, 1], rtol=0, atol=1e-6)
+
+
+def test_the_same_seed_gives_the_same_pack_and_another_seed_another():
+    first, again, other = (fingerprint(fit(simulated(150), seed, refits=2)) for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_shuffled_labels_give_chance_and_true_ones_do_not(monkeypatch):
+    monkeypatch.setattr(evaluation, "FOLDS", 2)
+    cohort = simulated(600)
+    found, rng = cohort.outcomes["found"], np.random.default_rng(0)
+
+    def unseen_auc(labels):
+        risks = evaluation.unseen_risks(replace(cohort, outcomes={"found": labels}), fit, {"": ()}, 1, 0)
+        return auc(labels, risks[""]["found"][0])
+
+    assert unseen_auc(found) > 0.75
+    # One shuffle's AUC has a standard error of 0.03.
+    assert np.mean([unseen_auc(rng.permutation(found)) for _ in range(4)]) == pytest.approx(0.5, abs=0.04)
+
+
+def test_a_known_direction_holds_against_the_data_and_other_inputs_follow_it():
+    pack = fit(simulated(600, effects=(0.08, -0.4, 0.7, -0.5)))
+    assert effect(pack, "hba1c", 6, 11) > 0
+    assert effect(pack, "uric_acid", 4, 8) < -0.8
+
+
+@pytest.mark.parametrize("value", [5.0, np.nan])
+def test_a_constant_or_empty_column_has_no_effect(value):
+    cohort = simulated(100)
+    cohort.rows[:, 1] = value
+    pack = fit(cohort)
+    assert effect(pack, "hba1c", 5, 12) == 0
+    assert np.isfinite(pack.risks(cohort.rows)["found"]).all()
+
+
+def test_a_table_in_which_nothing_varies_gives_the_prevalence():
+    cohort = simulated(60)
+    cohort.rows[:] = 1
+    assert fit(cohort).risks(cohort.rows)["found"] == pytest.approx(cohort.outcomes["found"].mean(), abs=1e-4)
+
+
+def test_five_cases_are_enough_and_four_are_refused():
+    cohort = simulated(20)
+    pack = fit(replace(cohort, outcomes={"found": (np.arange(20) < 5).astype(int)}), refits=20)
+    estimate = pack.explain(cohort.rows[0])["found"]
+    assert 0 < estimate.low < estimate.risk < estimate.high < 1
+    with pytest.raises(RefusedError, match="at least 5 patients"):
+        fit(replace(cohort, outcomes={"found": (np.arange(20) < 4).astype(int)}))
+
+
+def test_the_visits_of_one_person_stay_together_in_folds_and_refits(monkeypatch):
+    people = simulated(40)
+    people.rows[:, 0] = np.arange(40)
+    visits = replace(people.take(np.arange(120) // 3), groups=np.array([f"P{i // 3}" for i in range(120)]))
+    counts = []
+
+    def counting(axes, rows, *rest):
+        counts.extend(np.unique(rows[:, 0], return_counts=True)[1])
+        return blend.fit_blend(axes, rows, *rest)
+
+    monkeypatch.setattr(default, "fit_blend", counting)
+    fit(visits, refits=2)
+    assert {count % 3 for count in counts} == {0}
+
+
+def test_borrowed_people_shape_a_shared_input_and_leave_the_level_of_risk():
+    cohort, others = simulated(400), simulated(800, seed=1, effects=(0.25, 0, 0, 0), shift=2)
+    others.rows[:, 1:] = np.nan
+    alone, helped = fit(cohort), fit(cohort, borrowed=Borrowed(others.rows, others.outcomes, np.ones((800, 1))))
+    assert effect(helped, "diabetes_years", 2, 20) > effect(alone, "diabetes_years", 2, 20) + 0.5
+    assert helped.risks(cohort.rows)["found"].mean() == pytest.approx(cohort.outcomes["found"].mean(), abs=1e-4)

@@ -1,0 +1,80 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from joblib import parallel_config
+
+from retinatriage.models.library import load_model
+from retinatriage.models.packfile import read_pack
+from retinatriage.training import blend, evaluation, labs, reference, wesdr
+from retinatriage.training.default import fit_pack
+from retinatriage.validation import metrics
+
+
+@pytest.fixture(scope="module")
+def cohort(cohorts):
+    return labs.as_cohort(labs.labs_people(cohorts / "nhanes"))
+
+
+@pytest.fixture
+def rebuild(cohorts, tmp_path, monkeypatch):
+    """The real command, with far fewer rounds, folds and resamples."""
+    monkeypatch.setattr(labs, "build", partial(labs.build, repeats=1, refits=2))
+    monkeypatch.setattr(blend, "ROUNDS", 5)
+    monkeypatch.setattr(evaluation, "FOLDS", 2)
+    monkeypatch.setattr(reference, "CANDIDATES", 5)
+    monkeypatch.setattr(metrics, "RESAMPLES", 10)
+
+    def run(*options):
+        arguments = map(str, (cohorts / "nhanes", "--out", tmp_path / "labs.rtpack", *options))
+        with parallel_config(backend="sequential"):
+            result = CliRunner().invoke(labs.main, list(arguments), catch_exceptions=False)
+        return result, read_pack(tmp_path / "labs.rtpack")
+
+    return run
+
+
+def test_the_bundled_model_is_what_nhanes_and_the_fitting_half_of_wesdr_give(cohorts, cohort):
+    borrowed = labs.as_borrowed(wesdr.fitting_half(cohorts / "wesdr/wesdr1.csv"))
+    fitted, bundled = fit_pack(cohort, labs.OUTCOMES, labs.SEED, borrowed=borrowed), load_model("labs")
+    complete = cohort.rows[~np.isnan(cohort.rows).any(axis=1)]
+    for name, risks in fitted.risks(complete).items():
+        # The boosters draw other subsamples under another C++ library.
+        assert np.abs(risks - bundled.risks(complete)[name]).mean() < 0.003
+
+
+def test_the_reference_population_holds_no_patient_and_has_their_mean_risk(cohort):
+    pack = load_model("labs")
+    same = (pack.reference[:, None] == cohort.rows).sum(axis=-1)
+    assert same.max() <= len(pack.inputs) - 3
+    for name, risks in pack.risks(pack.reference).items():
+        assert risks.mean() == pytest.approx(cohort.outcomes[name][cohort.intended].mean(), abs=0.005)
+
+
+def test_the_outside_figures_on_the_card_are_those_of_the_held_out_half(cohorts):
+    pack, people = load_model("labs"), wesdr.held_out_half(cohorts / "wesdr/wesdr1.csv")
+    risks, stated = pack.risks(people.reindex(columns=pack.inputs).to_numpy()), pack.card.elsewhere[0]
+    assert stated.people == len(people)
+    assert stated.auc.value == pytest.approx(metrics.auc(people.any_dr.to_numpy(), risks["any_dr"]), abs=1e-4)
+
+
+def test_a_rebuild_with_wesdr_credits_it_and_is_tested_on_it(cohorts, rebuild):
+    result, pack = rebuild("--wesdr", cohorts / "wesdr/wesdr1.csv")
+    assert "1,024 people of all ages in WESDR" in result.stdout
+    assert wesdr.CREDIT in pack.card.credits
+    assert pack.card.elsewhere[0].people == 1025
+
+
+def test_a_rebuild_from_nhanes_alone_says_what_it_left_out_and_claims_none_of_it(rebuild):
+    result, pack = rebuild()
+    assert "Without --wesdr" in result.stderr
+    assert "WESDR" not in repr(pack.card)
+    assert pack.reproduces_golden_cases()
+
+
+def test_a_folder_without_the_tables_is_refused_and_nothing_is_written(tmp_path):
+    result = CliRunner().invoke(labs.main, [str(tmp_path), "--out", str(tmp_path / "labs.rtpack")])
+    assert result.exit_code == 2
+    assert "has no OPXRET_D.XPT" in result.stderr
+    assert not (tmp_path / "labs.rtpack").exists()
