@@ -26,6 +26,8 @@ from retinatriage.models.tables import Tables
 ROWS_AT_ONCE = 1024
 TRIED_VALUES = 16
 """How many evenly spaced reference values stand for what a blank might turn out to be."""
+SWING_ROWS = 32
+"""How many reference rows stand in for the other blanks meanwhile, unless all members are additive."""
 TAIL = 0.025
 MOST_OUTCOMES = 16
 MOST_REFERENCE_ROWS = 512
@@ -134,11 +136,10 @@ class Pack(Struct, frozen=True, kw_only=True, dict=True):
         """Each outcome's risk for one row, with its range and its Shapley values."""
         blank = np.isnan(row)
         refitted = self._probabilities(methodcaller("refitted", row))
-        tried = self.risks(self._with_each_blank_tried(row))
+        swings = self._swings(row)
         estimates = {}
         for name, shares in self._shares(row).items():
             low, high = _range(refitted[name])
-            swings = np.abs(tried[name].reshape(-1, TRIED_VALUES) - shares.risk).sum(axis=1) / TRIED_VALUES
             estimates[name] = Estimate(
                 label=self.outcomes[name].label,
                 risk=shares.risk,
@@ -146,7 +147,7 @@ class Pack(Struct, frozen=True, kw_only=True, dict=True):
                 high=max(high, shares.risk),
                 baseline=shares.baseline,
                 contributions=_largest_first(compress(self.inputs, ~blank), shares.values),
-                swings=_largest_first(compress(self.inputs, blank), swings),
+                swings=_largest_first(compress(self.inputs, blank), swings[name]),
                 error=shares.error,
             )
         return estimates
@@ -196,11 +197,20 @@ class Pack(Struct, frozen=True, kw_only=True, dict=True):
         places = ((np.arange(TRIED_VALUES) + 0.5) * len(self.reference) / TRIED_VALUES).astype(int)
         return np.sort(self.reference, axis=0).take(places, axis=0).T
 
-    def _with_each_blank_tried(self, row: np.ndarray) -> np.ndarray:
+    @cached_property
+    def _thinned(self) -> "Pack":
+        additive = all(isinstance(outcome.member, Tables) for outcome in self.outcomes.values())
+        step = 1 if additive else -(-len(self.reference) // SWING_ROWS)
+        return replace(self, reference=self.reference[::step])
+
+    def _swings(self, row: np.ndarray) -> dict[str, np.ndarray]:
         columns = np.flatnonzero(np.isnan(row))
+        if not len(columns):
+            return dict.fromkeys(self.outcomes, columns)
         rows = np.full((len(columns), TRIED_VALUES, len(row)), row)
         rows[np.arange(len(columns)), :, columns] = self._tried_values[columns]
-        return rows.reshape(-1, len(row))
+        tried = self._thinned.risks(np.vstack([row, *rows]))
+        return {name: np.abs(r[1:] - r[0]).reshape(-1, TRIED_VALUES).mean(axis=1) for name, r in tried.items()}
 
 
 def _range(probabilities: np.ndarray) -> tuple[float, float]:

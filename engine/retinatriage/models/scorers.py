@@ -8,7 +8,7 @@ from retinatriage.models.members import Member
 from retinatriage.models.mixtures import Filled, Walks
 from retinatriage.models.tables import Tables, probability
 
-MIXED_ROWS_AT_ONCE = 4096
+MIXED_ROWS_AT_ONCE = 8192
 SAFE_LOG_ODDS = 600
 """Odds are multiplied only where no product of them can overflow."""
 

@@ -22,6 +22,7 @@ WORD_BITS = (8, 16, 32, 64)
 BLOCK_BYTES = 256
 """How many bytes of leaves are tested together. A block's table grows with the square of this."""
 ROWS_AT_ONCE = 1024
+WORDS_IN_CACHE = 16_000
 
 
 class Trees(Struct, frozen=True, dict=True, tag="trees"):
@@ -130,9 +131,11 @@ class _Block:
 
     def sums(self, rows: Rows) -> np.ndarray:
         words = joined(rows, self._open, np.bitwise_and)
-        words -= 1
-        found = self._values.take(np.bitwise_count(words) + self._firsts)
-        return np.asarray(found @ np.ones(len(self._firsts)))
+        sums, ones, step = np.empty(len(words)), np.ones(len(self._firsts)), WORDS_IN_CACHE // len(self._firsts)
+        for start in range(0, len(words), step):
+            leaves = np.bitwise_count(words[start : start + step] - 1) + self._firsts
+            sums[start : start + step] = self._values.take(leaves, mode="wrap") @ ones
+        return sums
 
     def _open(self, rows: np.ndarray) -> np.ndarray:
         bins = np.zeros(rows.T.shape, int)

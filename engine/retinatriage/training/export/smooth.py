@@ -5,7 +5,7 @@ from math import comb
 
 import numpy as np
 
-from retinatriage.models.dense import Dense, Layer
+from retinatriage.models.dense import Activation, Dense, Layer
 from retinatriage.models.tables import Table, Tables
 from retinatriage.training.export.features import Feature
 
@@ -19,20 +19,14 @@ def regression(weights: np.ndarray, intercept: float, features: Sequence[Feature
 def network(
     weights: Sequence[np.ndarray],
     biases: Sequence[np.ndarray],
-    activation: str,
+    activation: Activation,
     features: Sequence[Feature],
     inputs: int,
 ) -> Dense:
     slopes, at_zero = np.array([feature.line() for feature in features]).T
     reading = np.eye(inputs)[:, [feature.input for feature in features]] * slopes
-    layers = [Layer(reading @ weights[0], biases[0] + at_zero @ weights[0])]
-    for later, bias in zip(weights[1:], biases[1:], strict=True):
-        if activation == "logistic":
-            # sigmoid(x) = (1 + tanh(x / 2)) / 2
-            layers[-1] = Layer(layers[-1].weights / 2, layers[-1].biases / 2)
-            later, bias = later / 2, bias + later.sum(axis=0) / 2
-        layers.append(Layer(later, bias))
-    return Dense(tuple(layers), "tanh" if activation == "logistic" else activation)  # type: ignore[arg-type]
+    first = Layer(reading @ weights[0], biases[0] + at_zero @ weights[0])
+    return Dense((first, *map(Layer, weights[1:], biases[1:])), activation)
 
 
 def _table(terms: Sequence[tuple[float, Feature]]) -> Table:
