@@ -29,6 +29,8 @@ def main():
             history.save("FICTION-2", visit(), "虚构 患者")
             history.patients.add(Patient("FICTION-3", "Z. Fictional", date(1960, 5, 4)))
             history.patients.merge("FICTION-3", "FICTION-1")
+            history.worklist.add([("FICTION-1", "", {"hba1c": "64 mmol/mol"}), ("FICTION-4", "Made Up", {"age": 580})])
+            history.worklist.note_call("FICTION-4", "call back", "After five")
             FOLDER.mkdir(exist_ok=True)
             history.export(CURRENT.with_suffix(".json"))
             shutil.copyfile(history.backups.make().path, CURRENT)

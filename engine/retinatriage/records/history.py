@@ -18,6 +18,7 @@ from retinatriage.records.erasure import erase
 from retinatriage.records.export import export
 from retinatriage.records.kinds import Chart, Content, Erasure, Event, Exam, Patient, Record
 from retinatriage.records.patients import Patients, admit, number_of
+from retinatriage.records.worklist import Worklist
 
 
 class History:
@@ -28,6 +29,7 @@ class History:
         self.patients = Patients(store)
         self.backups = Backups(store)
         self.access = Access(store)
+        self.worklist = Worklist(store)
         self.folder = store.folder
         self.title = "The clinic's shared history" if is_shared() else f"History of {audit.account()}"
         """Whose history this is."""

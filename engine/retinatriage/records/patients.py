@@ -14,6 +14,7 @@ from retinatriage.records.driver import Database
 from retinatriage.records.errors import OtherPatientError, UnknownPatientError
 from retinatriage.records.kinds import Change, EarlierIdentity, Patient
 from retinatriage.records.text import LONGEST_ID, checked_id, checked_name, folded_id, folded_name
+from retinatriage.records.worklist_links import holds, merge_calls
 
 SIMILAR_NAMES = 0.8
 """How alike two names must be, by difflib's ratio, for a shared birth date to suggest one person."""
@@ -92,6 +93,7 @@ class Patients:
                 db.execute(f"UPDATE {table} SET patient = ? WHERE patient = ?", [kept, duplicate])
             db.execute("UPDATE patients SET merged_into = ?1 WHERE number = ?2 OR merged_into = ?2", [kept, duplicate])
             _fill_blanks(db, kept, identity(db, duplicate))
+            merge_calls(db, identity(db, duplicate).id, identity(db, kept).id)
             search.unindex(db, duplicate)
             search.index(db, kept)
             note(db, "merged", kept, f"patient {duplicate} into patient {kept}")
@@ -104,6 +106,12 @@ def number_of(db: Database, patient_id: str) -> int:
         return number
     close = "".join(f" Did you mean {identity(db, other).id}?" for other in _with_id_like(db, patient_id)[:1])
     raise UnknownPatientError(f"No patient has the ID {patient_id}.{close}")
+
+
+def only_listed(db: Database, patient_id: str) -> bool:
+    """Whether this ID is on the worklist and has no other record."""
+    patient_id = checked_id(patient_id)
+    return not _lookup(db, patient_id) and holds(db, [patient_id])
 
 
 def identity(db: Database, number: int) -> Patient:

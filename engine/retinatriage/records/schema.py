@@ -91,3 +91,30 @@ def patients_and_records(db: Database) -> None:
         ) STRICT;
         CREATE INDEX audit_by_patient ON audit (patient);
     """)
+
+
+@migrations()
+def worklist(db: Database) -> None:
+    db.executescript("""
+        -- `key` is the list's patient ID, or what stands in for it. Most who are listed have no row in `patients`.
+        CREATE TABLE worklist_rows (
+            number INTEGER PRIMARY KEY,
+            key TEXT NOT NULL,
+            id TEXT NOT NULL,
+            name TEXT NOT NULL,
+            phone TEXT NOT NULL,
+            line INTEGER NOT NULL,
+            inputs TEXT NOT NULL
+        ) STRICT;
+        CREATE INDEX worklist_rows_by_key ON worklist_rows (key);
+
+        CREATE TABLE worklist_calls (
+            key TEXT PRIMARY KEY,
+            status TEXT NOT NULL,
+            note TEXT NOT NULL,
+            time TEXT NOT NULL,
+            account TEXT NOT NULL
+        ) STRICT;
+
+        CREATE TABLE worklist_settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+    """)

@@ -31,7 +31,7 @@ Stored = str | tuple[str, str, str]
 DEFAULT_CAPACITY = 50
 
 _CALL = "call"
-_INSERT = "INSERT INTO worklist (key, id, name, phone, line, inputs) VALUES (?, ?, ?, ?, ?, ?)"
+_INSERT = "INSERT INTO worklist_rows (key, id, name, phone, line, inputs) VALUES (?, ?, ?, ?, ?, ?)"
 
 
 class Listed(NamedTuple):
@@ -62,11 +62,11 @@ class Worklist:
     def replace(self, rows: Iterable[Listed], title: str, headers: Collection[str], settings: Sequence[str]) -> None:
         """Put a list in the last one's place, and remember how it was read. If `rows` raises, nothing changes."""
         with self._store.writing() as db:
-            db.execute("DELETE FROM worklist WHERE line > 0")
+            db.execute("DELETE FROM worklist_rows WHERE line > 0")
             count = db.conn.executemany(_INSERT, rows).rowcount
             db.execute(
-                """DELETE FROM worklist WHERE line = 0
-                   AND EXISTS (SELECT 1 FROM worklist AS new WHERE new.key = worklist.key AND new.line > 0)"""
+                """DELETE FROM worklist_rows WHERE line = 0
+                   AND EXISTS (SELECT 1 FROM worklist_rows AS new WHERE new.key = worklist_rows.key AND new.line > 0)"""
             )
             _keep(db, "source", f"{title}, imported {now().astimezone():%Y-%m-%d}")
             _keep(db, _layout(headers), settings)
@@ -88,7 +88,7 @@ class Worklist:
 
     def summary(self) -> Summary:
         with self._store.reading() as db:
-            [(rows,)] = db.execute("SELECT count(*) FROM worklist")
+            [(rows,)] = db.execute("SELECT count(*) FROM worklist_rows")
             revision = db.execute(
                 """SELECT number FROM audit WHERE action IN ('saved', 'corrected', 'merged', 'erased')
                    AND detail != ? AND detail NOT LIKE 'assessment%' ORDER BY number DESC LIMIT 1""",
@@ -104,13 +104,17 @@ class Worklist:
             audit.note(db, "viewed", detail="worklist")
         with self._store.reading() as db:
             examined = db.execute(
-                """SELECT DISTINCT coalesce(merged_into, number) FROM patients WHERE id IN (SELECT key FROM worklist)
+                """SELECT DISTINCT coalesce(merged_into, number) FROM patients WHERE id IN (SELECT key FROM worklist_rows)
                    AND coalesce(merged_into, number) IN (SELECT patient FROM records WHERE model ISNULL)"""
             )
             charts = [timeline.chart(db, number) for (number,) in examined.fetchall()]
-            merged = "SELECT one.id, kept.id FROM patients AS one JOIN patients AS kept ON one.merged_into = kept.number"
+            merged = (
+                "SELECT one.id, kept.id FROM patients AS one JOIN patients AS kept ON one.merged_into = kept.number"
+            )
             kept = dict(db.execute(merged))
-            rows = map(Listed._make, db.execute(f"SELECT {', '.join(Listed._fields)} FROM worklist ORDER BY number"))
+            rows = map(
+                Listed._make, db.execute(f"SELECT {', '.join(Listed._fields)} FROM worklist_rows ORDER BY number")
+            )
             return take((r._replace(key=kept[r.key], id=kept[r.key]) if r.key in kept else r for r in rows), charts)
 
     def note_call(self, key: str, status: str | None = None, note: str | None = None) -> Call:
@@ -149,7 +153,7 @@ def _add(db: Database, patient_id: str, name: str, typed: Mapping[str, object]) 
     given = check(typed)
     new: dict[str, Stored] = {each: entry.typed for each, entry in given.entries.items() if not entry.derived_from}
     unreadable = {"bun" if each == "urea" else each: ("", problem, "") for each, problem in given.problems.items()}
-    rows = db.execute("SELECT number, name, inputs FROM worklist WHERE key = ?", [patient_id]).fetchall()
+    rows = db.execute("SELECT number, name, inputs FROM worklist_rows WHERE key = ?", [patient_id]).fetchall()
     if not rows:
         db.execute(_INSERT, [patient_id, patient_id, name, "", 0, _json(unreadable | new)])
     for number, known, inputs in rows:
@@ -160,7 +164,7 @@ def _add(db: Database, patient_id: str, name: str, typed: Mapping[str, object]) 
             if source in new:
                 earlier.pop(follower, None)
         both = _json(unreadable | earlier | new)
-        db.execute("UPDATE worklist SET name = ?, inputs = ? WHERE number = ?", [known or name, both, number])
+        db.execute("UPDATE worklist_rows SET name = ?, inputs = ? WHERE number = ?", [known or name, both, number])
     return True
 
 

@@ -8,7 +8,7 @@ import msgspec
 from retinatriage.records.driver import Database
 from retinatriage.records.text import folded_name
 
-_TABLES = ("worklist", "worklist_calls")
+_TABLES = ("worklist_rows", "worklist_calls")
 _AMONG = "key IN (SELECT value FROM json_each(?))"
 
 
@@ -20,7 +20,7 @@ def keys_of(db: Database, patient: int) -> list[str]:
     """A patient's IDs. An ID that was corrected may have been another person's, so it counts only by the name."""
     own = db.execute("SELECT id FROM patients WHERE number = ?1 OR merged_into = ?1", [patient]).fetchall()
     earlier = db.execute(
-        """SELECT key, worklist.name, earlier.name FROM earlier_identities AS earlier JOIN worklist ON key = earlier.id
+        """SELECT key, worklist_rows.name, earlier.name FROM earlier_identities AS earlier JOIN worklist_rows ON key = earlier.id
            WHERE patient = ? AND key NOT IN (SELECT id FROM patients)""",
         [patient],
     )
@@ -29,12 +29,13 @@ def keys_of(db: Database, patient: int) -> list[str]:
 
 def holds(db: Database, keys: Sequence[str]) -> bool:
     """`db` may be a backup from before there was a worklist."""
-    tables = (table for table in _TABLES if db[table].exists())
-    return any(db.execute(f"SELECT 1 FROM {table} WHERE {_AMONG}", [_json(keys)]).fetchone() for table in tables)
+    tables = set(_TABLES) & set(db.table_names())
+    return any(db.execute(f"SELECT 1 FROM {table} WHERE {_AMONG}", [_json(keys)]).fetchall() for table in tables)
 
 
 def forget(db: Database, keys: Sequence[str]) -> None:
-    merged = f"SELECT id FROM patients WHERE merged_into IN (SELECT number FROM patients WHERE {_AMONG.replace('key', 'id')})"
+    merged = """SELECT one.id FROM patients AS one JOIN patients AS kept ON one.merged_into = kept.number
+                WHERE kept.id IN (SELECT value FROM json_each(?))"""
     everyone = [*keys, *(key for (key,) in db.execute(merged, [_json(keys)]))]
     for table in _TABLES:
         db.execute(f"DELETE FROM {table} WHERE {_AMONG}", [_json(everyone)])
@@ -54,14 +55,14 @@ def merge_calls(db: Database, duplicate_id: str, kept_id: str) -> None:
 def as_exported(db: Database, keys: Sequence[str]) -> dict[str, Any]:
     """Empty for a patient of whom the worklist holds nothing."""
     among = [_json(keys)]
-    rows = db.query(f"SELECT id, name, phone, line, inputs FROM worklist WHERE {_AMONG} ORDER BY number", among)
+    rows = db.query(f"SELECT id, name, phone, line, inputs FROM worklist_rows WHERE {_AMONG} ORDER BY number", among)
     listed = [row | {"inputs": msgspec.json.decode(row["inputs"])} for row in rows]
     calls = list(db.query(f"SELECT status, note, time, account FROM worklist_calls WHERE {_AMONG}", among))
     return {"worklist": {"rows": listed, "calls": calls}} if listed or calls else {}
 
 
 def without_records(db: Database) -> Iterator[str]:
-    everyone = "SELECT key FROM worklist UNION SELECT key FROM worklist_calls EXCEPT SELECT id FROM patients"
+    everyone = "SELECT key FROM worklist_rows UNION SELECT key FROM worklist_calls EXCEPT SELECT id FROM patients"
     return (key for (key,) in db.execute(everyone))
 
 

@@ -38,7 +38,9 @@ def as_listed(roster: Roster, progress: Progress) -> Iterator[Listed]:
         for (one, name, phone, day), line, own in zip(people, roster.lines[part].tolist(), values, strict=True):
             inputs = "{" + ",".join(filter(None, own)) + "}"
             # With no ID, a call follows a name and birth date that only one row has, or else the very same row.
-            key = one or _stand_in((name, day) if name and day and namesakes[name, day] == 1 else (name, phone, line, inputs))
+            key = one or _stand_in(
+                (name, day) if name and day and namesakes[name, day] == 1 else (name, phone, line, inputs)
+            )
             yield Listed(key, one, name, phone, line, inputs)
     progress("Saving", 1)
 

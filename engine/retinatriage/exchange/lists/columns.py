@@ -51,6 +51,17 @@ class Column:
     def used(self) -> bool:
         return self.meaning.name != IGNORE and not self.doubt
 
+    def set_aside(self) -> tuple[int, str]:
+        """How many cells cannot be read, and why the first cannot."""
+        found = [(read, read.array(lambda cell: bool(cell.problem), bool)) for read in self.inputs.values()]
+        first = next((read[int(bad.argmax())].problem for read, bad in found if bad.any()), "")
+        return max((int(bad.sum()) for _, bad in found), default=0), first
+
+    @property
+    def mostly_unreadable(self) -> bool:
+        read = (each.array(lambda cell: bool(cell.entry), bool).sum() for each in self.inputs.values())
+        return self.set_aside()[0] > max([2, *read])
+
     @property
     def question(self) -> str:
         """The doubt, with the flags that settle it."""
@@ -81,6 +92,11 @@ class _Source:
 
 def gives(name: str) -> tuple[str, ...]:
     return _GIVES.get(name, (name,))
+
+
+def ways_to_read(name: str) -> list[str]:
+    """The units, or orders of dates, that a setting can state."""
+    return [*cells.DATE_ORDERS] if isinstance(CATALOGUE.get(name), Day) else [unit.symbol for unit in units_of(name)]
 
 
 def read_columns(
@@ -151,11 +167,9 @@ def _is_bare(text: str) -> bool:
 
 def _unless_unreadable(source: _Source, column: Column) -> Column:
     """Where most cells are no value of the input, the header probably means something else."""
-    read = next(iter(column.inputs.values()))
-    bad = read.array(lambda cell: bool(cell.problem), bool)
-    if bad.sum() < 3 or bad.sum() <= read.array(lambda cell: bool(cell.entry), bool).sum():
+    if not column.mostly_unreadable:
         return column
-    doubt = f"most of it cannot be read as {TARGETS[column.meaning.name]}. {read[int(bad.argmax())].problem}"
+    doubt = f"most of it cannot be read as {TARGETS[column.meaning.name]}. {column.set_aside()[1]}"
     return source.ask(doubt, [column.meaning.unit])
 
 

@@ -99,10 +99,13 @@ def rank(roster: Roster, pack: Pack, settings: Settings, progress: Progress = qu
 
     weights = np.nan_to_num(np.interp(waits, WAIT_YEARS, (1, 2)), nan=2)
     risk = next(iter(risks.values()))
-    priorities = _with_unscored(risk * weights, levels, statuses == Status.KNOWN_RETINOPATHY)
-    kept = _one_row_each(roster.ids, np.lexsort((-priorities, np.isnan(risk), levels, statuses != Status.DECEASED)))
+    priorities = _with_unscored(risk * weights, levels, known := statuses == Status.KNOWN_RETINOPATHY)
+    dead = actions.array(lambda action: action.next_exam is None, bool)
+    # Among one patient's rows, only urgent care outranks a death, and a known grade outranks an estimate.
+    preferred = np.lexsort((-priorities, np.isnan(risk) & ~known, levels, ~dead, levels > 0))
+    kept = _one_row_each(roster.ids, preferred)
     statuses[kept != np.arange(len(roster))] = Status.DUPLICATE
-    unranked = (statuses == Status.DUPLICATE) | actions.array(lambda action: action.next_exam is None, bool)
+    unranked = (statuses == Status.DUPLICATE) | dead
     order = np.lexsort((-weights, -priorities, levels, unranked))
     ranks = np.where(unranked, 0, np.argsort(order) + 1)
     no_score = kinds.map(lambda kind: kind[1])

@@ -5,12 +5,13 @@ from datetime import date
 from pathlib import Path
 
 from retinatriage.errors import RefusedError
+from retinatriage.exchange.lists.cells import DATE_ORDERS
 from retinatriage.exchange.lists.columns import Column, Units, read_columns
 from retinatriage.exchange.lists.headers import IGNORE, Meaning, find_header, read_settings
 from retinatriage.exchange.lists.sheets import Sheet, read_sheet
 from retinatriage.exchange.lists.table import Table, make_table
 
-__all__ = ["Table", "plan", "read_table", "settled_table"]
+__all__ = ["Table", "plan", "read_table", "settled_table", "still_fitting"]
 
 
 def read_table(
@@ -43,6 +44,19 @@ def plan(
     told = read_settings(columns, sheet.columns)
     told |= {find_header(header, sheet.columns): Meaning(IGNORE) for header in apart}
     return read_columns(sheet.columns, told, units, needed, today)
+
+
+def still_fitting(sheet: Sheet, remembered: Sequence[str], today: date) -> list[str]:
+    """The settings of an earlier list, less those that this one's values speak against."""
+    told = read_settings(remembered, sheet.columns)
+    texts = {header: sheet.columns[header] for header in told}
+    unstated = {header: Meaning(meaning.name) for header, meaning in told.items()}
+    both = zip(*(read_columns(texts, each, None, None, today) for each in (told, unstated)), strict=True)
+    settings = []
+    for kept, unaided in both:
+        outdone = unaided.used and unaided.meaning.unit in DATE_ORDERS and unaided.meaning != kept.meaning
+        settings.append((unstated if outdone or kept.mostly_unreadable else told)[kept.header].setting(kept.header))
+    return settings
 
 
 def settled_table(sheet: Sheet, columns: Sequence[Column], today: date) -> Table:

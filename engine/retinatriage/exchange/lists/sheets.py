@@ -68,7 +68,7 @@ def _text(content: bytes, title: str, progress: Progress) -> Sheet:
         sheet = _gather(rows, title, lambda _: progress("Reading", stream.buffer.tell() / len(content)))
     except csv.Error as error:
         raise RefusedError(f"{title}, line {rows.line_num}: {error}. Look for a quote that is not closed.") from error
-    if rows.line_num > sheet.lines[-1] + 1:
+    if rows.line_num > sheet.lines[-1]:
         _refuse_swallowed_rows(sheet, separator)
     return sheet
 
@@ -79,20 +79,23 @@ def _encoding(content: bytes) -> str | None:
 
 
 def _refuse_swallowed_rows(sheet: Sheet, separator: str) -> None:
-    """A quote that is never closed turns the patients below it into one cell."""
-    least = max(len(sheet.columns) - 1, 1)
+    """A stray quote turns the patients below it into one cell, whose lines are then as wide as the list."""
+    least = len(sheet.columns) - 1
     for column in sheet.columns.values():
         for code, text in enumerate(column.values):
-            if "\n" in text and text.partition("\n")[2].count(separator) >= least > 1:
+            if any(part.count(separator) >= least for part in text.splitlines()[1:]):
                 line = sheet.lines[np.argmax(column.codes == code)]
-                raise RefusedError(f"{sheet.title}, row {line}: a quote is not closed, and hides the rows below it.")
+                raise RefusedError(
+                    f"{sheet.title}, row {line}: a quote is not closed, and hides the rows below it. Remove it."
+                )
 
 
 def _workbook(content: bytes, title: str, progress: Progress) -> Sheet:
     if content.startswith(_ZIP) and sum(part.file_size for part in ZipFile(BytesIO(content)).infolist()) > MOST_BYTES:
         raise RefusedError(f"{title} unpacks to more than {MOST_BYTES // 10**6:,} MB. Save it as CSV.")
     book = CalamineWorkbook.from_filelike(BytesIO(content))
-    pages = [book.get_sheet_by_name(p.name) for p in book.sheets_metadata if p.visible == SheetVisibleEnum.Visible]
+    shown = (page.name for page in book.sheets_metadata if page.visible == SheetVisibleEnum.Visible)
+    pages = [book.get_sheet_by_name(name, load_merged_cells=False) for name in shown]
     if not (pages := [page for page in pages if page.height]):
         raise RefusedError(f"{title} is empty.")
     page = max(pages, key=lambda each: (_header(list(islice(each.iter_rows(), HEADER_WITHIN)))[0][0], each.height))

@@ -1,5 +1,6 @@
 """A file's patients, with what each of its columns was read as."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -12,6 +13,10 @@ from retinatriage.exchange.lists.columns import Column
 from retinatriage.exchange.lists.headers import ABOUT_THE_PERSON, find_header
 from retinatriage.exchange.lists.roster import Roster, cross_checked
 from retinatriage.exchange.lists.sheets import Sheet
+
+_NOBODY = frozenset(
+    {"N/A", "n/a", "#N/A", "NA", "NaN", "nan", "NULL", "null", "unknown", "Unknown", "UNKNOWN", "-", "?"}
+)
 
 
 @dataclass(frozen=True)
@@ -54,12 +59,15 @@ def make_table(sheet: Sheet, columns: Sequence[Column], today: date) -> Table:
 def _about(name: str, sheet: Sheet, columns: Sequence[Column]) -> list[str]:
     """Several columns, such as first and last name, are joined."""
     found = [sheet.columns[column.header] for column in columns if column.meaning.name == name]
-    parts = [part.map(lambda text: "" if _names_nobody(text) else tidy(text)).take() for part in found]
+    parts = [part.map(_identifier).take() for part in found]
     if len(parts) < 2:
         return parts[0] if parts else [""] * len(sheet.lines)
     return [(", " if name == "phone" else " ").join(filter(None, row)) for row in zip(*parts, strict=True)]
 
 
-def _names_nobody(text: str) -> bool:
-    """Short words are left alone, since Na and Nan are names."""
-    return text.upper() in ("N/A", "#N/A", "NULL", "UNKNOWN", "-") or text in ("NA", "NaN", "nan")
+def _identifier(text: str) -> str:
+    """Without what the eye cannot see, which would make two patients of one. Na, Nan and Null are names."""
+    if not (text.isascii() and text.isprintable()):
+        text = "".join(c for c in unicodedata.normalize("NFC", text) if c.isprintable() or c.isspace())
+    text = " ".join(tidy(text).split())
+    return "" if text in _NOBODY else text

@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists.progress import Progress, quietly
-from retinatriage.files import write_whole
+from retinatriage.files import drafting
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 MOST_IN_EXCEL = 1_048_575
@@ -45,16 +44,21 @@ def write_list(
 
     check_destination(path, len(rows))
     separator = SEPARATORS.get(path.suffix.lower())
-    write_whole(path, _text(parts(), separator) if separator else _workbook(parts(), path))
+    try:
+        with drafting(path) as draft:
+            if separator:
+                _text(parts(), draft, separator)
+            else:
+                _workbook(parts(), draft)
+    except OSError as error:
+        raise RefusedError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def _text(parts: Iterator[_Columns], separator: str) -> bytes:
+def _text(parts: Iterator[_Columns], path: Path, separator: str) -> None:
     # Without the byte-order mark, Excel garbles every name that has an accent.
-    with TextIOWrapper(content := BytesIO(), "utf-8-sig", newline="", write_through=True) as file:
-        writer = csv.writer(file, delimiter=separator)
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
         for part in parts:
-            writer.writerows(zip(*map(_defused, part.values()), strict=True))
-        return content.getvalue()
+            csv.writer(file, delimiter=separator).writerows(zip(*map(_defused, part.values()), strict=True))
 
 
 def _defused(values: Sequence[Any]) -> Sequence[Any]:
@@ -64,29 +68,29 @@ def _defused(values: Sequence[Any]) -> Sequence[Any]:
     return [safe[text] for text in values]
 
 
-def _workbook(parts: Iterator[_Columns], path: Path) -> bytes:
+def _workbook(parts: Iterator[_Columns], path: Path) -> None:
     from xlsxwriter import Workbook  # type: ignore[import-untyped, unused-ignore]
+    from xlsxwriter.exceptions import FileCreateError  # type: ignore[import-untyped, unused-ignore]
 
-    content = BytesIO()
-    try:
-        # Rows wait in a scratch file, which holds patient data and so stays beside the result.
-        with (
-            TemporaryDirectory(dir=path.parent, prefix=".draft-") as scratch,
-            Workbook(content, {"constant_memory": True, "tmpdir": scratch}) as book,
-        ):
-            sheet = book.add_worksheet("Worklist")
-            headers = list(next(parts))
-            for place, header in enumerate(headers):
-                sheet.set_column(place, place, _WIDTHS.get(header, 12))
-            sheet.write_row(0, 0, headers, book.add_format({"bold": True}))
-            sheet.freeze_panes(1, 0)
-            line = 0
-            for line, row in enumerate((row for part in parts for row in zip(*part.values(), strict=True)), 1):
-                for place, value in enumerate(row):
-                    # The library's general `write` takes “{=…}” and “=…” for formulas.
-                    if value is not None and value != "":
-                        (sheet.write_string if isinstance(value, str) else sheet.write_number)(line, place, value)
-            sheet.autofilter(0, 0, line, len(headers) - 1)
-    except OSError as error:
-        raise RefusedError(f"Cannot write {path}: {error.strerror}.") from error
-    return content.getvalue()
+    # Rows wait in a scratch file, which holds patient data and so stays beside the result.
+    with TemporaryDirectory(dir=path.parent, prefix=".draft-") as scratch:
+        try:
+            with Workbook(path, {"constant_memory": True, "tmpdir": scratch}) as book:
+                _fill(book.add_worksheet("Worklist"), parts, book.add_format({"bold": True}))
+        except FileCreateError as error:
+            raise error.args[0] from None
+
+
+def _fill(sheet: Any, parts: Iterator[_Columns], bold: object) -> None:
+    headers = list(next(parts))
+    for place, header in enumerate(headers):
+        sheet.set_column(place, place, _WIDTHS.get(header, 12))
+    sheet.write_row(0, 0, headers, bold)
+    sheet.freeze_panes(1, 0)
+    line = 0
+    for line, row in enumerate((row for part in parts for row in zip(*part.values(), strict=True)), 1):
+        for place, value in enumerate(row):
+            # The library's general `write` takes “=…” and “{=…}” for formulas.
+            if value is not None and value != "":
+                (sheet.write_string if isinstance(value, str) else sheet.write_number)(line, place, value)
+    sheet.autofilter(0, 0, line, len(headers) - 1)

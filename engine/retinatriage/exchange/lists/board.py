@@ -1,0 +1,98 @@
+"""A ranking as it is worked through: its calls, its filters, and what a week's slots are expected to find."""
+
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from retinatriage.care.rules import LEVELS
+from retinatriage.exchange.lists.calls import CALL_STATUSES, OPEN, Call
+from retinatriage.exchange.lists.lines import Lines
+from retinatriage.exchange.lists.ranking import Ranking, Status
+
+WITH_PROBLEMS = "problems"
+
+
+@dataclass(frozen=True)
+class Yield:
+    """What examining the first patients of the queue is expected to find. Each case count is a sum of risks."""
+
+    waiting: int
+    slots: int
+    unscored: int
+    """Those in the slots who have no score, and so add no cases."""
+    curves: dict[str, np.ndarray]
+    """For each outcome, the cases among the first 0, 1, 2… patients."""
+
+    def found(self, outcome: str) -> float:
+        return float(self.curves[outcome][self.slots])
+
+    def missed(self, outcome: str) -> float:
+        return float(self.curves[outcome][-1]) - self.found(outcome)
+
+    def by_chance(self, outcome: str) -> float:
+        return float(self.curves[outcome][-1]) * self.slots / max(self.waiting, 1)
+
+
+class Board:
+    def __init__(self, ranking: Ranking, keys: list[str]) -> None:
+        """`keys` name each row's patient from one import to the next."""
+        self.ranking, self.keys = ranking, keys
+        self._lines, roster = Lines(ranking), ranking.roster
+        self._searched = [_plain(" ".join(row)) for row in zip(roster.ids, roster.names, roster.phones, strict=True)]
+        self._with_problems = np.zeros(len(keys), bool)
+        for column in roster.inputs.values():
+            self._with_problems |= column.array(lambda cell: bool(cell.problem), bool)
+        self.calls: dict[str, Call] = {}
+        self._called = np.zeros(len(keys), np.int8)
+
+    def take_calls(self, calls: Mapping[str, Call]) -> None:
+        self.calls = dict(calls)
+        today = self.ranking.roster.today
+        places = {key: CALL_STATUSES.index(call.status_on(today)) for key, call in calls.items()}
+        self._called = np.array([places.get(key, 0) for key in self.keys], np.int8)
+
+    def rows(
+        self, search: str = "", calls: Collection[str] = CALL_STATUSES, only: Status | str | None = None
+    ) -> np.ndarray:
+        """In rank order. `only` is a status, an urgency, or `WITH_PROBLEMS` for rows with a cell set aside."""
+        ranking = self.ranking
+        shown = np.isin(self._called, [CALL_STATUSES.index(status) for status in calls])
+        if isinstance(only, Status):
+            shown &= ranking.statuses == only
+        elif only:
+            shown &= self._with_problems if only == WITH_PROBLEMS else ranking.levels == LEVELS.index(only)  # type: ignore[arg-type]
+        for word in _plain(search).split():
+            shown &= np.array([word in text for text in self._searched], bool)
+        return ranking.order[shown[ranking.order]]
+
+    def queue(self) -> np.ndarray:
+        """Those who are due an exam or a referral and have not been booked, in rank order."""
+        rows = self.rows(calls=OPEN)
+        return rows[(self.ranking.ranks[rows] > 0) & (self.ranking.levels[rows] != LEVELS.index("routine"))]
+
+    def expect(self, capacity: int) -> Yield:
+        queue = self.queue()
+        risks = {name: risks[queue] for name, risks in self.ranking.risks.items()}
+        unscored = int(np.isnan(next(iter(risks.values()))[:capacity]).sum())
+        curves = {name: np.append(0, np.nancumsum(each)) for name, each in risks.items()}
+        return Yield(len(queue), min(capacity, len(queue)), unscored, curves)
+
+    def line(self, row: int) -> dict[str, Any]:
+        return {header: values[0] for header, values in self.columns(np.array([row])).items()}
+
+    def columns(self, rows: np.ndarray) -> dict[str, Sequence[Any]]:
+        calls = [self.calls.get(self.keys[row]) for row in rows.tolist()]
+        return self._lines.columns(rows) | {
+            "call_status": [CALL_STATUSES[place] for place in self._called[rows].tolist()],
+            "call_date": [f"{call.time.astimezone():%Y-%m-%d}" if call else "" for call in calls],
+            "note": [call.note if call else "" for call in calls],
+        }
+
+
+def _plain(text: str) -> str:
+    if not text.isascii():
+        text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return text.casefold().replace(",", " ")

@@ -1,0 +1,30 @@
+"""The yield curve: cases expected against patients examined, in the worklist's order and in no order."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from retinatriage.exchange.lists.board import Yield
+from retinatriage.models.palette import Palette
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+POINTS = 300
+
+
+def draw_yield(expected: Yield, outcome: str, label: str, figure: "Figure", palette: Palette) -> None:
+    curve = expected.curves[outcome]
+    examined = np.union1d(np.linspace(0, expected.waiting, POINTS).astype(int), [expected.slots])
+    figure.set_layout_engine("constrained")
+    axes = figure.add_subplot(facecolor=palette.paper)
+    axes.plot(examined, curve[examined], color=palette.lowers, linewidth=2, label="In this order")
+    axes.plot([0, expected.waiting], [0, curve[-1]], color=palette.muted, linestyle="--", label="In no order")
+    axes.plot(expected.slots, expected.found(outcome), "o", color=palette.raises, clip_on=False, label="This week")
+    axes.set(xlim=(0, max(expected.waiting, 1)), ylim=(0, None))
+    axes.set_xlabel("Patients examined", color=palette.muted, size=9)
+    axes.set_ylabel(f"{label}: cases expected", color=palette.muted, size=9, parse_math=False)
+    axes.tick_params(colors=palette.muted, labelsize=9)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color(palette.line)
+    axes.legend(frameon=False, labelcolor=palette.ink, fontsize=9, loc="lower right")

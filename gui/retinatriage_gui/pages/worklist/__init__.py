@@ -1,0 +1,1 @@
+"""The outreach worklist: importing a list, and working through it."""

@@ -1,0 +1,69 @@
+"""The week's capacity, and the cases that it is expected to find and to miss."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QRegularExpressionValidator
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from retinatriage.care.wording import NEVER_INSTEAD_OF_AN_EXAM
+from retinatriage.exchange.lists.board import Board, Yield
+from retinatriage.exchange.lists.yield_plot import draw_yield
+from retinatriage_gui.context import Context
+from retinatriage_gui.widgets.parts import STRETCH, column, label, row
+from retinatriage_gui.widgets.plot import Plot
+
+ESTIMATES = "Cases are sums of the model’s risks, and hold only as far as it fits this clinic: see Validation."
+
+
+class Week(QWidget):
+    changed = Signal()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._board: Board | None = None
+        self.capacity = QLineEdit()
+        self.capacity.setValidator(QRegularExpressionValidator("[0-9]{0,7}", self))
+        self.capacity.setAccessibleName("Exam slots this week")
+        self.capacity.setFixedWidth(90)
+        self.capacity.textEdited.connect(self.refresh)
+        self.capacity.textEdited.connect(self.changed)
+        self.expected, self.curve = label(wrap=True), Plot(context, least_height=190)
+        self.setLayout(
+            column(
+                row(label("Exam slots this week", "heading"), self.capacity, STRETCH),
+                self.expected,
+                self.curve,
+                label(f"{ESTIMATES} {NEVER_INSTEAD_OF_AN_EXAM}", "small", wrap=True),
+                margins=(16, 12),
+            )
+        )
+
+    @property
+    def slots(self) -> int:
+        return int(self.capacity.text() or 0)
+
+    def show_board(self, board: Board | None) -> None:
+        self._board = board
+        self.refresh()
+
+    def refresh(self) -> None:
+        if not self._board:
+            self.expected.clear()
+            self.curve.clear()
+            return
+        expected, outcomes = self._board.expect(self.slots), self._board.ranking.pack.outcomes
+        lines = [f"{expected.waiting:,} patients are due and not yet booked. Among the first {expected.slots:,}:"]
+        lines += (_sentence(expected, name, outcome.label) for name, outcome in outcomes.items())
+        if expected.unscored:
+            lines.append(f"{expected.unscored:,} of them have no score, and add nothing to these counts.")
+        self.expected.setText("\n\n".join(lines))
+        first = next(iter(outcomes))
+        self.curve.show_figure(partial(draw_yield, expected, first, outcomes[first].label), f"Yield curve. {lines[1]}")
+
+
+def _sentence(expected: Yield, outcome: str, name: str) -> str:
+    return (
+        f"{name}: about {expected.found(outcome):,.0f} found, against {expected.by_chance(outcome):,.0f} in no order. "
+        f"About {expected.missed(outcome):,.0f} are missed this week."
+    )

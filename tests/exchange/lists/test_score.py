@@ -1,0 +1,183 @@
+import csv
+import io
+from dataclasses import replace
+from datetime import date, timedelta
+from zipfile import ZipFile
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from python_calamine import CalamineWorkbook
+
+from retinatriage import assess
+from retinatriage.care.assessment import assess_checked
+from retinatriage.care.rules import decide
+from retinatriage.exchange.lists.ranking import rank
+from retinatriage.exchange.lists.reading import read_table
+from retinatriage.exchange.lists.reasons import Reasons
+from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.checking import check
+from retinatriage.inputs.kinds import Choice, Day, Quantity
+from retinatriage.models.library import load_model
+from retinatriage.settings import Settings
+from tests.exchange.lists.simulated import write_simulated
+
+
+def ago(days):
+    return (date.today() - timedelta(days)).isoformat()
+
+
+def some_values(spec):
+    if isinstance(spec, Quantity):
+        low, high = spec.possible
+        return [f"{value:g}" for value in (low + 3, low + (high - low) / 5, low + (high - low) / 2, high * 9)]
+    if isinstance(spec, Choice):
+        return [*spec.options, *spec.options[:1] * 4, "perhaps"]
+    return [ago(days) for days in (-9, 30, 300, 600, 1500, 20_000)] if isinstance(spec, Day) else []
+
+
+@settings(max_examples=12)
+@given(seed=st.integers(0, 1000), blank=st.sampled_from([0.4, 0.8]), guideline=st.sampled_from(["ada", "nhs"]))
+def test_every_row_gets_the_forms_inputs_risk_and_action(tmp_path_factory, seed, blank, guideline):
+    rng, pack, clinic = np.random.default_rng(seed), load_model("labs"), Settings(guideline=guideline)
+    choices = {name: values for name, spec in CATALOGUE.items() if (values := some_values(spec))}
+    patients = [{n: "" if rng.random() < blank else str(rng.choice(v)) for n, v in choices.items()} for _ in range(150)]
+    with (path := tmp_path_factory.mktemp("list") / "list.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([["id", *choices], *([row, *each.values()] for row, each in enumerate(patients))])
+    units = {name: spec.units[0].symbol for name, spec in CATALOGUE.items() if isinstance(spec, Quantity)}
+    table = read_table(path, [f"{name}={name}:{units.get(name, '')}" for name in choices])
+    ranking = rank(table, pack, clinic)
+    for row, patient in enumerate(patients):
+        form = check(patient)
+        assert vars(table.checked(row)) == vars(form)
+        outcomes = assess_checked(replace(form, problems={}), pack, clinic).outcomes
+        risks = {name: risk[row] for name, risk in ranking.risks.items() if not np.isnan(risk[row])}
+        assert risks == pytest.approx({name: estimate.risk for name, estimate in outcomes.items()}, abs=1e-9)
+        cut = pack.card.threshold
+        assert ranking.actions[row] == decide(form, guideline, risks.get(cut.outcome, 0) >= cut.risk)
+
+
+def test_every_row_comes_back_with_its_status(scored, home):
+    rows = scored(
+        "patient_id,age,diabetes_years,hba1c,last_exam_date,last_exam_grade,deceased\n"
+        f"gone,70,20,9,,,yes\nseen,60,2,6.5,{ago(30)},none,\n007,58,12,9.1,,,\n007,58,12,9.1,,,\n"
+        f"known,60,9,8,{ago(400)},severe,\nblank,60,,,,,\nchild,12,3,8,,,\nslip,58,12,91,,,\n"
+    )
+    assert sorted((row["patient_id"], row["status"]) for row in rows) == [
+        ("007", "duplicate"),
+        ("007", "scored"),
+        ("blank", "too little data"),
+        ("child", "child"),
+        ("gone", "deceased"),
+        ("known", "known retinopathy"),
+        ("seen", "recently examined"),
+        ("slip", "scored"),
+    ]
+    by_row = {int(row["row"]): row for row in rows}
+    assert [row["rank"] for row in rows] == [*"123456", "", ""]
+    assert (rows[0]["patient_id"], rows[5]["patient_id"]) == ("known", "seen")
+    assert "row 4" in by_row[5]["reasons"]
+    assert by_row[4]["reasons"].count(";") == 2
+    assert "HbA1c set aside: 91 %" in by_row[9]["problems"]
+    expected = assess(age=58, diabetes_years=12).outcomes["any_dr"].risk
+    assert float(by_row[9]["any_dr"]) == pytest.approx(expected, abs=1e-6)
+    assert not home.exists()
+
+
+def test_urgency_comes_before_risk_and_a_long_wait_moves_up(scored):
+    rows = scored(
+        "id,diabetes_years,last_exam_date,last_exam_grade,sudden_symptoms\n"
+        f"short wait,9,{ago(400)},none,\nlong wait,8,{ago(1800)},none,\nsymptoms,1,{ago(10)},none,yes\n"
+    )
+    assert [row["patient_id"] for row in rows] == ["symptoms", "long wait", "short wait"]
+
+
+def test_people_with_too_little_data_stay_near_the_top(scored):
+    rows = scored("id,diabetes_years\n" + "".join(f"{n},{n / 4}\n" for n in range(100)) + "blank,\n")
+    assert int(next(row["rank"] for row in rows if row["patient_id"] == "blank")) <= 11
+    risks = [float(row["any_dr"]) for row in rows if row["any_dr"]]
+    assert risks == sorted(risks, reverse=True)
+
+
+def test_of_one_patients_rows_the_most_pressing_is_used(scored):
+    rows = scored("id,hba1c,sudden_symptoms,deceased\nA,9,,\nA,,yes,\nB,,,\nB,7,,\nC,9,,\nC,,,yes\nD,,,yes\nD,,yes,\n")
+    assert {row["row"] for row in rows if row["status"] != "duplicate"} == {"3", "5", "7", "9"}
+
+
+def test_rows_without_an_id_are_named_by_their_row_and_are_never_duplicates(scored):
+    assert [(row["patient_id"], row["status"]) for row in scored("hba1c\n8\n8\n")] == [
+        ("row 2", "scored"),
+        ("row 3", "scored"),
+    ]
+
+
+def test_a_limit_taken_for_a_value_is_said(scored):
+    assert "“>14” is taken as 14 %" in scored("id,hba1c\nA,>14\n")[0]["problems"]
+
+
+def test_users_text_never_becomes_a_formula(scored, cli, tmp_path):
+    names = ["=1+1", "+1", "-1+1", "@SUM(1)", "{=1+1}", "a;=1+1"]
+    rows = scored("name,hba1c\n" + "".join(f"{name},8\n" for name in names))
+    assert [row["name"] for row in rows] == ["'=1+1", "'+1", "'-1+1", "'@SUM(1)", "{=1+1}", "a;'=1+1"]
+    cli("score", tmp_path / "list.csv", "--out", book := tmp_path / "out.xlsx")
+    headers, *lines = (
+        CalamineWorkbook.from_filelike(io.BytesIO(book.read_bytes()))
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()
+    )
+    assert [line[headers.index("name")] for line in lines] == names
+    assert lines[0][headers.index("any_dr")] == float(rows[0]["any_dr"])
+    with ZipFile(book) as parts:
+        assert b"<f" not in parts.read("xl/worksheets/sheet1.xml")
+
+
+@pytest.mark.parametrize(
+    ("text", "out", "cause"),
+    [
+        ("id,sugar\n1,8\n", "out.csv", "HEADER=diabetes_years"),
+        ("id,sex,hba1c\n1,2,8\n", "out.csv", "sex=sex:1=female,2=male"),
+        ("id,hba1c\n1,8\n", "list.csv", "replace the list"),
+        ("id,hba1c\n1,8\n", "out.pdf", ".xlsx"),
+        ("id,hba1c\n1,8\n", "none/out.csv", "no such folder"),
+    ],
+)
+def test_a_refusal_names_its_mend_and_writes_nothing(cli, listed, tmp_path, text, out, cause):
+    result = cli("score", path := listed(text), "--out", tmp_path / out)
+    assert (result.exit_code, list(tmp_path.iterdir()), path.read_text()) == (2, [path], text)
+    assert cause in result.stderr
+
+
+def test_the_first_reason_is_the_waterfalls_in_98_of_100_rows(tmp_path):
+    pack = load_model("labs")
+    ranking = rank(table := read_table(write_simulated(tmp_path / "list.csv", 500)), pack, Settings())
+    agreed = []
+    for row, (first, *_) in zip(table.numbers(pack.inputs), ranking.reasons, strict=True):
+        if first:
+            name, share = next(iter(pack.explain(row)["any_dr"].contributions.items()))
+            agreed.append((name, share > 0) == (pack.inputs[abs(first) - 1], first > 0))
+    assert len(agreed) > 400
+    assert np.mean(agreed) >= 0.98
+
+
+def test_reasons_follow_a_model_whose_inputs_interact():
+    class Interacting:
+        """A blank counts as its mean, 0. The first two inputs matter only together, and share 1 or more each."""
+
+        def risks(self, rows):
+            a, b, c = np.nan_to_num(rows).T
+            return {"any": 1 / (1 + np.exp(-(2 * a * b + 0.2 * c)))}
+
+    rng = np.random.default_rng(0)
+    rows = rng.uniform(1, 1.2, (400, 3)) * rng.choice([-1, 1], (400, 3))
+    main = Reasons(Interacting(), "any", rows).main(rows, Interacting().risks(rows)["any"])
+    assert (np.abs(main[:, 2]) == 3).all()
+
+
+def test_the_istanbul_export_comes_back_whole(cohorts, cli, tmp_path):
+    with ZipFile(cohorts / "istanbul" / "istanbul.zip") as archive:
+        path = archive.extract(next(name for name in archive.namelist() if name.endswith(".csv")), tmp_path)
+    result = cli("score", path, "--out", out := tmp_path / "out.csv", "--column", "sex=sex:1=female,2=male")
+    assert "38.36 % is not possible" in result.stderr
+    with out.open(encoding="utf-8-sig", newline="") as file:
+        assert sorted(int(row["patient_id"]) for row in csv.DictReader(file)) == list(range(77_724))

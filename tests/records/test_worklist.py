@@ -1,0 +1,167 @@
+import json
+from datetime import date, timedelta
+
+import pytest
+
+from retinatriage.errors import RefusedError
+from retinatriage.exchange.lists.board import WITH_PROBLEMS, Board
+from retinatriage.exchange.lists.calls import OPEN
+from retinatriage.exchange.lists.progress import quietly
+from retinatriage.exchange.lists.ranking import Status, rank
+from retinatriage.exchange.lists.reading import read_table
+from retinatriage.models.library import load_model
+from retinatriage.records import worklist_rows
+from retinatriage.records.kinds import Exam, Eye, Patient
+from retinatriage.records.worklist_rows import as_listed, load_roster
+from retinatriage.settings import Settings
+from tests.exchange.lists.simulated import write_simulated
+
+LIST = "id,name,diabetes_years,hba1c\nA,Zoë Fictional,20,10\nB,Bo Madeup,10,8\nC,Cy Invented,1,700\n"
+
+
+@pytest.fixture
+def bring(history, tmp_path):
+    def import_list(text=LIST, progress=quietly):
+        (path := tmp_path / "list.csv").write_text(text, "utf-8")
+        table = read_table(path)
+        history.worklist.replace(as_listed(table, progress), path.name, table.sheet.columns, ["id=patient_id"])
+        return table
+
+    return import_list
+
+
+def board(history):
+    summary = history.worklist.summary()
+    roster, keys = load_roster(history.worklist, summary.rows, quietly)
+    made = Board(rank(roster, load_model("labs"), Settings()), keys)
+    made.take_calls(summary.calls)
+    return made
+
+
+def shown(history, *headers):
+    opened = board(history)
+    return list(zip(*map(opened.columns(opened.rows()).get, headers), strict=True))
+
+
+def test_a_stored_list_holds_what_was_read(history, bring, tmp_path, monkeypatch):
+    monkeypatch.setattr(worklist_rows, "ROWS_AT_ONCE", 3)
+    text = write_simulated(tmp_path / "simulated.csv", 200).read_text()
+    table = bring(text + "X,,,1990-01-01,F,1980-01-01,maybe,>14,80/120,,<5,,,,,\n")
+    roster = board(history).ranking.roster
+    assert (roster.ids, roster.names, roster.phones) == (table.ids, table.names, table.phones)
+    assert [roster.checked(row) for row in range(201)] == [table.checked(row) for row in range(201)]
+    assert "“>14” is taken as 14 %" in board(history).line(200)["problems"]
+
+
+def test_calls_and_notes_outlast_imports_even_one_that_lacks_the_patient(history, bring):
+    bring()
+    history.worklist.note_call("B", "call back")
+    history.worklist.note_call("B", note="After five")
+    bring("id,hba1c\nA,7\n")
+    bring("id,hba1c\nB,12\nD,7\n")
+    assert shown(history, "patient_id", "call_status", "note") == [
+        ("B", "call back", "After five"),
+        ("D", "to call", ""),
+    ]
+
+
+def test_without_ids_a_call_follows_the_name_and_birth_date_never_the_row_number(history, bring):
+    bring("name,dob,hba1c\nAnn Madeup,1960-01-02,9\nBo Madeup,1961-01-02,7\n")
+    history.worklist.note_call(board(history).keys[0], "booked")
+    bring("name,dob,hba1c\nBo Madeup,1961-01-02,7\nAnn Madeup,1960-01-02,10\n")
+    assert shown(history, "name", "call_status") == [("Ann Madeup", "booked"), ("Bo Madeup", "to call")]
+
+
+def test_a_booking_lapses_but_a_note_does_not_renew_it(history, bring):
+    bring()
+    booked = history.worklist.note_call("A", "booked")
+    call = history.worklist.note_call("A", note="Rang again")
+    assert call.time == booked.time
+    assert [call.status_on(date.today() + timedelta(days)) for days in (170, 190)] == ["booked", "to call"]
+
+
+def test_a_cancelled_import_changes_nothing(history, bring):
+    def cancel(_, done):
+        if done == 1:
+            raise KeyboardInterrupt
+
+    bring()
+    before = history.worklist.summary(), shown(history, "patient_id")
+    with pytest.raises(KeyboardInterrupt):
+        bring("id,hba1c\nD,7\n", cancel)
+    assert (history.worklist.summary(), shown(history, "patient_id")) == before
+    assert history.worklist.remembered(["id", "hba1c"]) == []
+    assert history.worklist.remembered(["hba1c", "id", "name", "diabetes_years"]) == ["id=patient_id"]
+
+
+def test_filters_search_and_the_weeks_yield(history, bring):
+    bring()
+    history.worklist.note_call("A", "booked")
+    opened = board(history)
+    assert opened.rows("fictional, ZOE").tolist() == [0]
+    assert opened.rows(calls=OPEN).tolist() == [1, 2]
+    assert opened.rows(only=WITH_PROBLEMS).tolist() == [2]
+    assert opened.rows(only="due").tolist() == opened.rows(only=Status.SCORED).tolist() == [0, 1, 2]
+    risks, week = opened.ranking.risks["any_dr"], opened.expect(1)
+    assert (week.found("any_dr"), week.missed("any_dr")) == pytest.approx(risks[1:])
+    assert week.by_chance("any_dr") == pytest.approx(risks[1:].mean())
+
+
+def test_an_exam_in_the_history_reaches_the_worklist_unless_the_name_differs(history, bring):
+    bring()
+    before = history.worklist.summary().revision
+    for patient, grade in (("A", "Fictional, Zoe"), "none"), (("C", ""), "severe"), (("B", "Other Person"), "none"):
+        history.patients.add(Patient(*patient))
+        history.save_exam(patient[0], Exam(date.today(), Eye(grade), Eye("none")))
+    assert history.worklist.summary().revision != before
+    assert shown(history, "patient_id", "status") == [
+        ("C", "known retinopathy"),
+        ("B", "scored"),
+        ("A", "recently examined"),
+    ]
+
+
+def test_added_patients_join_the_list_or_bring_new_values_all_or_none(history, bring):
+    bring()
+    assert history.worklist.add([("C", "", {"hba1c": "7"}), ("D", "Di Madeup", {"hba1c": "9"})]) == 2
+    with pytest.raises(RefusedError, match="Bo Madeup"):
+        history.worklist.add([("E", "", {"hba1c": "7"}), ("B", "Someone Else", {"hba1c": "7"})])
+    roster = board(history).ranking.roster
+    assert roster.numbers(["diabetes_years", "hba1c"])[2].tolist() == [1, 7]
+    bring("id,hba1c\nA,7\n")
+    assert shown(history, "patient_id") == [("D",), ("A",)]
+    bring("id,hba1c\nD,7\n")
+    assert shown(history, "patient_id", "row") == [("D", 2)]
+
+
+def test_a_merge_leaves_one_patient_to_call_with_both_notes(history, bring):
+    bring()
+    for patient_id, status in ("A", "no answer"), ("B", "booked"):
+        history.patients.add(Patient(patient_id))
+        history.worklist.note_call(patient_id, status, f"Of {patient_id}")
+    history.patients.merge("B", "A")
+    rows = shown(history, "patient_id", "status", "call_status", "note")
+    assert (rows[0], rows[-1][:2]) == (("A", "scored", "booked", "Of A / Of B"), ("A", "duplicate"))
+    history.erase("A")
+    assert shown(history, "patient_id") == [("C",)]
+
+
+def test_someone_who_is_only_on_the_worklist_can_be_exported_and_erased(history, bring, tmp_path):
+    bring()
+    history.worklist.note_call("B", "declined", "Moving away")
+    backup = history.backups.make()
+    assert history.export(path := tmp_path / "out.json") == 3
+    assert history.export(path, "B") == 1
+    [held] = json.loads(path.read_bytes())
+    assert (held["worklist"]["rows"][0]["name"], held["worklist"]["calls"][0]["note"]) == ("Bo Madeup", "Moving away")
+    assert backup.path in history.erase("B").still_in
+    history.worklist.remove("C")
+    assert (shown(history, "patient_id"), history.worklist.summary().calls) == ([("A",)], {})
+
+
+def test_erasure_spares_another_person_whose_id_was_once_mistyped(history, bring):
+    bring()
+    history.patients.add(Patient("B", "Zoë Fictional"))
+    history.patients.correct("B", Patient("A", "Zoë Fictional"))
+    history.erase("A")
+    assert shown(history, "patient_id") == [("B",), ("C",)]
