@@ -1,0 +1,92 @@
+"""From a paper's pipeline to a calibrated pack."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from imblearn.pipeline import Pipeline
+from msgspec.structs import replace
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_predict
+
+from retinatriage.models.card import Card
+from retinatriage.models.pack import Outcome, Pack
+from retinatriage.models.packfile import fingerprint
+from retinatriage.training.default import INNER_FOLDS, Cohort
+from retinatriage.training.export import export
+from retinatriage.training.learners.weighted import WeightedEnsemble
+from retinatriage.training.reference import reference_population
+from retinatriage.training.workshop.bench import Bench
+from retinatriage.training.workshop.folds import cross_splits, found_in, persons_of
+from retinatriage.validation.metrics import calibration_line, log_odds
+
+LINES = 200
+RANGES = (
+    f"Ranges come from {LINES} bootstrap calibrations and widen with each blank. They leave out the learner's own "
+    "uncertainty, so they are too narrow."
+)
+SLOPE_SD = 1.0
+"""Draws the calibration slope gently towards 1. These learners' own scale can be far out."""
+LEAST_SLOPE = 0.05
+"""A slope of 0 or less would flatten the model or turn it round."""
+
+Design = Callable[[Cohort], Pipeline]
+"""The unfitted pipeline for a cohort of one outcome, tuned on that cohort alone."""
+
+
+def fit_pack(cohort: Cohort, labels: Mapping[str, str], design: Design, bench: Bench) -> Pack:
+    """A pack with an empty card. Each later outcome is learnt among the cases of the one before, as a share of it."""
+    outcomes: dict[str, Outcome] = {}
+    left, within = cohort, None
+    for name in cohort.outcomes:
+        stage = Cohort(left.inputs, left.rows, {name: left.outcomes[name]}, left.intended, left.groups)
+        model = fitted(design(stage), stage)
+        like, scores = stage.take(stage.intended), log_odds(_unseen(model, stage, bench.seed))[stage.intended]
+        slope, shift = _line(found_in(like), scores)
+        lines = _resampled_lines(like, slope * scores + shift, bench.seed) if bench.ranges else None
+        outcomes[name] = Outcome(labels[name], export(model).rescaled(slope, shift), within=within, lines=lines)
+        left, within = left.take(left.outcomes[name] == 1), name
+
+    def packed(reference: np.ndarray) -> Pack:
+        return Pack(
+            id="", version="", card=Card(title=""), inputs=cohort.inputs, needs_one_of=(), outcomes=outcomes,
+            reference=reference,
+        )  # fmt: skip
+
+    risks, intended = packed(np.zeros((1, len(cohort.inputs)))).risks, cohort.take(cohort.intended)
+    shares = np.array([values.mean() for values in intended.outcomes.values()])
+    return packed(reference_population(intended.rows, lambda r: np.array([*risks(r).values()]), shares, bench.seed))
+
+
+def sealed(pack: Pack) -> Pack:
+    """With its version, and synthetic golden cases: two reference rows, and one with all but its first input blank."""
+    first, second = (dict(zip(pack.inputs, row, strict=True)) for row in pack.reference[:2].tolist())
+    golden = pack.golden_cases([first, second, {pack.inputs[0]: first[pack.inputs[0]]}])
+    return replace(pack, version=f"1-{fingerprint(pack)}", golden=golden)
+
+
+def fitted(pipeline: Pipeline, cohort: Cohort) -> Pipeline:
+    by_person = {"learn__groups": cohort.groups} if isinstance(pipeline[-1], WeightedEnsemble) else {}
+    return clone(pipeline).fit(cohort.rows, found_in(cohort), **by_person)
+
+
+def _unseen(model: Pipeline, cohort: Cohort, seed: int) -> np.ndarray:
+    """Out-of-fold risks, which an ensemble has already made for its weights."""
+    if isinstance(ensemble := model[-1], WeightedEnsemble):
+        return np.asarray(ensemble.out_of_fold_ @ ensemble.weights_)
+    splits = cross_splits(cohort, INNER_FOLDS, seed)
+    return np.asarray(cross_val_predict(model, cohort.rows, found_in(cohort), cv=splits, method="predict_proba")[:, 1])
+
+
+def _resampled_lines(cohort: Cohort, scores: np.ndarray, seed: int) -> np.ndarray:
+    """The slope and shift that would calibrate `scores` in each bootstrap sample of people."""
+    found, persons, rng = found_in(cohort), persons_of(cohort), np.random.default_rng(seed)
+    count = persons.max() + 1
+    draws = (rng.multinomial(count, np.full(count, 1 / count))[persons] for _ in range(LINES))
+    return np.array([_line(found.repeat(times), scores.repeat(times)) for times in draws])
+
+
+def _line(found: np.ndarray, scores: np.ndarray) -> tuple[float, float]:
+    slope, shift = calibration_line(found, scores, SLOPE_SD)
+    if slope >= LEAST_SLOPE:
+        return slope, shift
+    return LEAST_SLOPE, calibration_line(found, LEAST_SLOPE * scores, slope_sd=1e-9)[1]

@@ -1,0 +1,129 @@
+"""From a clinic's table to a cohort, with every row and every column accounted for."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from retinatriage.care.assessment import YOUNGEST_AGE
+from retinatriage.errors import RefusedError
+from retinatriage.exchange.lists.cells import is_blank
+from retinatriage.exchange.lists.columns import gives
+from retinatriage.exchange.lists.headers import find_header
+from retinatriage.exchange.lists.table import Table
+from retinatriage.training.default import Cohort
+from retinatriage.training.workshop import checks
+from retinatriage.validation.groups import Group, patient_groups
+
+COMBINATIONS_A_PAIR = 1000
+"""Identical rows are one person's if their inputs have this many combinations for each pair of rows in the table."""
+
+
+@dataclass(frozen=True)
+class Patients:
+    source: str
+    cohort: Cohort
+    groups: Sequence[Group]
+    flow: Mapping[str, int]
+    """The rows read, those left out for each reason, and the rows used."""
+    unused: Mapping[str, str]
+    """Why each header is no predictor."""
+    warnings: Sequence[str]
+
+
+def patients_of(
+    table: Table, outcome: str, key: str, group: str | None = None, inputs: Sequence[str] | None = None
+) -> Patients:
+    """`outcome` and `group` are headers, and `key` is the outcome's name in a pack.
+
+    `inputs` are those of a model that is only being tested here. Without them, they are the table's usable ones.
+    """
+    present = [name for name in inputs or checks.PREDICTORS if name in table.inputs]
+    if not present:
+        raise RefusedError(
+            f"No column of {table.sheet.title} is an input that the model can take. Say what a column holds with "
+            "--column HEADER=NAME; `retinatriage assess --help` lists the names."
+        )
+    found, values = table.outcome(outcome), table.numbers(present)
+    kept, flow = _flow(table, found, values)
+    found, values = found[kept].astype(int), values[kept]
+    persons = _persons(table, group, kept, values)
+    checks.refuse_too_few(outcome, found, persons)
+
+    faults = {name: _fault(column, found) for name, column in zip(present, values.T, strict=True)}
+    usable = tuple(inputs or (name for name in present if not faults[name]))
+    told = {find_header(header, table.sheet.columns) for header in (outcome, group) if header}
+    unused, warnings = {}, []
+    for header, reason, alarming in _unused(table, faults, kept, found):
+        if header not in told:
+            unused[header] = reason
+            warnings += [f"Column “{header}” {reason}. It is not used as a predictor."] * alarming
+    if not usable:
+        raise RefusedError("No input is left to learn from. " + " ".join(f"“{h}” {r}." for h, r in unused.items()))
+    if (people := persons.max() + 1) < len(kept):
+        warnings.append(f"The {len(kept):,} rows belong to {people:,} people. No person is split between folds.")
+
+    sex, age = table.numbers(["sex", "age"])[kept].T
+    cohort = Cohort(
+        usable,
+        table.numbers(usable)[kept],
+        {key: found},
+        np.ones(len(kept), bool),
+        persons if people < len(kept) else None,
+    )
+    groups = patient_groups(sex, age, np.array(table.texts("ethnicity"), object)[kept])
+    return Patients(table.sheet.title, cohort, groups, flow, unused, warnings)
+
+
+def _flow(table: Table, found: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, dict[str, int]]:
+    reasons = {
+        "Left out: outcome not known": np.isnan(found),
+        f"Left out: under {YOUNGEST_AGE}, whom the app never scores": table.numbers(["age"])[:, 0] < YOUNGEST_AGE,
+        "Left out: every input blank": np.isnan(values).all(axis=1),
+    }
+    flow, left = {"Rows read": len(table)}, np.ones(len(table), bool)
+    for reason, applies in reasons.items():
+        flow[reason] = int((left & applies).sum())
+        left &= ~applies
+    return np.flatnonzero(left), flow | {"Rows used": int(left.sum())}
+
+
+def _persons(table: Table, group: str | None, kept: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Each row's person, numbered from 0: by `group` or patient ID or, where neither repeats, by the row's values."""
+    ids = pd.Series([None if is_blank(text) else text for text in (table.raw(group) if group else table.ids)])[kept]
+    codes = pd.factorize(ids)[0]
+    if ids.dropna().is_unique:
+        frame = pd.DataFrame(values)
+        combinations = frame.notna().to_numpy() @ np.log(frame.nunique().clip(lower=1).to_numpy())
+        telling = combinations > np.log(COMBINATIONS_A_PAIR * max(len(kept), 1) ** 2)
+        codes = np.where(telling, frame.groupby(list(frame), dropna=False).ngroup(), -1)
+    return np.asarray(pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0])
+
+
+def _fault(values: np.ndarray, found: np.ndarray) -> tuple[str, bool] | None:
+    if how := checks.leak(values, found):
+        return how, True
+    return (
+        (f"never varies, or has fewer than {checks.FEWEST_VALUES} values", False) if checks.too_thin(values) else None
+    )
+
+
+def _unused(
+    table: Table, faults: Mapping[str, tuple[str, bool] | None], kept: np.ndarray, found: np.ndarray
+) -> Iterator[tuple[str, str, bool]]:
+    """Each header that gives no predictor, why, and whether the analyst should be warned."""
+    for column in table.columns:
+        names = gives(column.meaning.name) if column.used else ()
+        if not faults.keys().isdisjoint(names):
+            yield from ((column.header, *fault) for name in names if (fault := faults.get(name)))
+        elif "patient_id" in names:
+            yield column.header, "is an ID", True
+        elif suspicions := list(checks.suspicions(table.sheet.columns[column.header], kept, found)):
+            yield column.header, ", and ".join(suspicions), True
+        elif not checks.ABOUT_THE_EYES.isdisjoint(names):
+            yield column.header, "states the outcome or follows from it", True
+        elif "ethnicity" in names:
+            yield column.header, "serves only to give results by group", False
+        else:
+            yield column.header, "is not a predictor" if names else "is no input of the app", False

@@ -1,0 +1,159 @@
+"""One run of the workshop: a table in; a pack, a report and metrics.json out."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec import structs
+
+from retinatriage import __version__
+from retinatriage.errors import RefusedError
+from retinatriage.exchange.lists.columns import Units
+from retinatriage.exchange.lists.headers import find_header
+from retinatriage.exchange.lists.reading import Table, read_table
+from retinatriage.files import write_whole
+from retinatriage.models.card import Interval
+from retinatriage.models.library import is_bundled
+from retinatriage.models.pack import Pack
+from retinatriage.models.packfile import SUFFIX, fingerprint, write_pack
+from retinatriage.training import evaluation, labs
+from retinatriage.training.workshop import packing, page, results
+from retinatriage.training.workshop.bench import Bench, workers
+from retinatriage.training.workshop.checks import PREDICTORS
+from retinatriage.training.workshop.folds import found_in
+from retinatriage.training.workshop.harness import Study, judge, pack_risks
+from retinatriage.training.workshop.patients import Patients, patients_of
+from retinatriage.training.workshop.recipes import recipe_named
+from retinatriage.validation.summary import Summary
+
+REPORT, METRICS, KEPT = "report.html", "metrics.json", "finished-fits"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The options of `retinatriage train`."""
+
+    table: Path
+    outcome: str
+    recipe: str
+    out: Path
+    group: str | None = None
+    quick: bool = False
+    seed: int = 42
+    external: Path | None = None
+    label: str | None = None
+    model_id: str | None = None
+    columns: Sequence[str] = ()
+    units: Units | None = None
+    dask: str | None = None
+
+
+def train(on_reading: Callable[[Table], None], on_warning: Callable[[str], None], **options: Any) -> str:
+    """Returns what was reached and written. Whatever can be refused is refused before any fitting."""
+    request = Request(**options)
+    _check_id(request.model_id)
+    on_reading(table := _read(request.table, request))
+    header = find_header(request.outcome, table.sheet.columns)
+    key = "_".join(re.findall(r"[a-z0-9]+", header.lower())) or "outcome"
+    label = request.label or labs.OUTCOMES.get(key, header)
+    patients, external = patients_of(table, header, key, request.group), None
+    if request.external:
+        on_reading(table := _read(request.external, request))
+        external = patients_of(table, header, key, request.group, patients.cohort.inputs)
+    for warning in patients.warnings:
+        on_warning(warning)
+
+    try:
+        (kept := request.out / KEPT).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise RefusedError(f"--out: cannot make the folder {request.out}: {error.strerror}.") from error
+    with workers(request.dask), page.plot_style():
+        return _run(request, patients, external, {key: label}, Bench(request.quick, request.seed, kept), on_warning)
+
+
+def _check_id(model_id: str | None) -> None:
+    if model_id is None:
+        return
+    try:
+        msgspec.convert(model_id, Pack.__annotations__["id"])
+    except msgspec.ValidationError:
+        raise RefusedError("--id: use up to 40 small letters, digits, hyphens and underscores.") from None
+    if is_bundled(model_id):
+        raise RefusedError(f"--id: “{model_id}” is a bundled model. Choose another ID, or leave it out.")
+
+
+def _read(path: Path, request: Request) -> Table:
+    apart = [header for header in (request.outcome, request.group) if header]
+    return read_table(path, request.columns, request.units, PREDICTORS, apart)
+
+
+def _run(
+    request: Request,
+    patients: Patients,
+    external: Patients | None,
+    labels: dict[str, str],
+    bench: Bench,
+    on_warning: Callable[[str], None],
+) -> str:
+    recipe, cohort, ((key, label),) = recipe_named(request.recipe), patients.cohort, labels.items()
+    judged = judge(recipe.fit, cohort, labels, recipe.splits(cohort, bench), bench)
+    risks = judged.unseen()[key]
+    threshold = evaluation.threshold(key, found_in(cohort)[judged.tested], risks[None])
+    summary, outside = results.summary_of(patients, judged.tested, risks, threshold.risk), None
+    pack = recipe.fit(cohort, labels, replace(bench, ranges=True))
+    if external:
+        rows = np.arange(len(external.cohort.rows))
+        outside = results.summary_of(external, rows, pack_risks(pack, external.cohort)[key], threshold.risk)
+    pack = structs.replace(packing.sealed(pack), id=request.model_id or f"{request.recipe}-{fingerprint(pack)}")
+    pack = structs.replace(pack, card=results.card(recipe, patients, pack, judged, (summary, outside), threshold))
+    for doubt in (doubts := list(results.doubts(summary, patients))):
+        on_warning(doubt)
+
+    study = Study(bench, judged, risks, pack, external.cohort if external else None)
+    people, own = results.participants(patients, pack), [part(study) for part in recipe.parts]
+    set_here = f"The threshold in use was set on these rows, to find {evaluation.SENSITIVITY:.0%} of their cases."
+    parts = [results.figures("The pack on unseen patients", f"{pack.card.evaluation} {set_here}", summary, pack)]
+    if external and outside:
+        said = f"The final pack on {external.source}, which had no part in fitting it."
+        parts.append(results.figures("The pack on the external cohort", said, outside, pack))
+
+    warnings = [*patients.warnings, *doubts]
+    verdict = f"AUC {summary.auc:.3f} for “{label}” on {summary.rows:,} unseen rows."
+    about = (
+        f"Model {pack.id} {pack.version}, by recipe {request.recipe}{' --quick' * request.quick} with seed "
+        f"{request.seed}, in Retina Triage {__version__}. Intervals are 95%."
+    )
+    opening = [
+        f"{verdict} The pack was fitted on {pack.card.population}",
+        " ".join((recipe.method, *recipe.credits)),
+        pack.card.limits[0],
+        about,
+    ]
+    metrics = _flat(summary) | {
+        "model": {"id": pack.id, "version": pack.version, "inputs": pack.inputs},
+        **{name: getattr(request, name) for name in ("recipe", "quick", "seed")},
+        "outcome": key,
+        "label": label,
+        "evaluation": pack.card.evaluation,
+        "threshold": threshold.risk,
+        "warnings": warnings,
+        "external": outside and _flat(outside),
+        "tables": {caption: rows for part in (people, *own) for caption, rows in part.tables.items()},
+    }
+    write_pack(pack, path := request.out / f"{pack.id}{SUFFIX}")
+    write_whole(request.out / METRICS, msgspec.json.format(msgspec.json.encode(metrics)))
+    write_whole(request.out / REPORT, page.render(pack.card.title, opening, warnings, [*parts, people, *own]))
+    return f"{verdict}\nWrote {path}, with {REPORT} and {METRICS} beside it."
+
+
+def _flat(summary: Summary) -> dict[str, object]:
+    """`auc` is a plain number, with `auc_low` and `auc_high` beside it, as `validate --json` has it."""
+    figures = structs.asdict(summary)
+    for name, figure in list(figures.items()):
+        if isinstance(figure, Interval):
+            figures |= {name: figure.value, f"{name}_low": figure.low, f"{name}_high": figure.high}
+    return figures

@@ -1,0 +1,123 @@
+"""A grid search by cross-validated AUC that makes `GridSearchCV`'s choice with fewer fits.
+
+Each fold is prepared once. The largest ensemble is fitted, and the smaller ones are read off its first trees.
+Settings that cannot differ in effect are fitted once.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import isqrt, log2
+from typing import Any
+
+import numpy as np
+from catboost import CatBoostClassifier
+from lightgbm import LGBMClassifier
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
+from sklearn.svm import SVC
+from sklearn.utils import resample
+from xgboost import XGBClassifier
+
+from retinatriage.models.tables import probability
+from retinatriage.training.workshop.bench import Bench
+from retinatriage.validation.metrics import auc
+
+Learner = Any
+"""A scikit-learn classifier or pipeline."""
+Grid = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]]
+
+MOST_KERNEL_ROWS = 5000
+
+_SIZE = "n_estimators"
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Training and test rows after imputing, scaling and sampling, all of which learnt from the training rows alone."""
+
+    rows: np.ndarray
+    found: np.ndarray
+    test_rows: np.ndarray
+    test_found: np.ndarray
+
+
+@dataclass(frozen=True)
+class Best:
+    learner: Learner
+    """With the best settings, unfitted."""
+    settings: dict[str, Any]
+
+
+def search(label: str, learner: Learner, grid: Grid, folds: Sequence[Fold], bench: Bench) -> Best:
+    """A tie goes to the first in the grid's order."""
+    candidates = list(ParameterGrid(grid))
+    if len(candidates) == 1:
+        return Best(clone(learner).set_params(**candidates[0]), candidates[0])
+    sizes = sorted({settings[_SIZE] for settings in candidates if _SIZE in settings})
+    effective = [_effective(learner, settings, folds[0].rows.shape[1]) for settings in candidates]
+    distinct = {repr(settings): settings for settings in effective}
+    jobs = [(clone(learner).set_params(**settings), sizes, fold) for settings in distinct.values() for fold in folds]
+    scores = np.reshape(bench.scores(label, _aucs, jobs), (len(distinct), len(folds), -1)).mean(axis=1)
+    by_settings = dict(zip(distinct, scores, strict=True))
+    means = [
+        by_settings[repr(same)][sizes.index(settings[_SIZE]) if sizes else 0]
+        for settings, same in zip(candidates, effective, strict=True)
+    ]
+    first = int(np.argmax(np.round(means, 12)))
+    return Best(clone(learner).set_params(**candidates[first]), candidates[first])
+
+
+def fit_on(learner: Learner, fold: Fold) -> Learner:
+    """A kernel's cost grows with the square of the rows, so a support vector machine gets a sample of a large fold."""
+    if isinstance(learner, SVC) and len(fold.rows) > MOST_KERNEL_ROWS:
+        drawn = resample(
+            fold.rows, fold.found, n_samples=MOST_KERNEL_ROWS, replace=False, stratify=fold.found, random_state=0
+        )
+        return clone(learner).fit(*drawn)
+    return clone(learner).fit(fold.rows, fold.found)
+
+
+def risks(fitted: Learner, rows: np.ndarray) -> np.ndarray:
+    """A support vector machine has no probability. Its margin is squashed, so that 0.5 is its own boundary."""
+    if hasattr(fitted, "predict_proba"):
+        return np.asarray(fitted.predict_proba(rows)[:, 1], dtype=float)
+    return probability(fitted.decision_function(rows))
+
+
+def _effective(learner: Learner, settings: Mapping[str, Any], columns: int) -> dict[str, Any]:
+    """The settings in a form that is equal wherever the fitted models are."""
+    same = {name: value for name, value in settings.items() if name != _SIZE}
+    if "max_features" in same:
+        same["max_features"] = {"sqrt": isqrt(columns), "log2": max(int(log2(columns)), 1), None: columns}[
+            same["max_features"]
+        ]
+    if same.keys() >= {"min_samples_split", "min_samples_leaf"}:
+        same["min_samples_split"] = max(same["min_samples_split"], 2 * same["min_samples_leaf"])
+    if isinstance(learner, CatBoostClassifier) and "subsample" in same:
+        same.pop("bagging_temperature", None)  # It belongs to the Bayesian bootstrap, which `subsample` rules out.
+    if isinstance(learner, LGBMClassifier) and not learner.subsample_freq:
+        same.pop("subsample", None)
+    return same
+
+
+def _aucs(learner: Learner, sizes: Sequence[int], fold: Fold) -> list[float]:
+    """One for each size of ensemble, or just one where the grid has no sizes."""
+    if not sizes:
+        return [auc(fold.test_found, risks(fit_on(learner, fold), fold.test_rows))]
+    fitted = clone(learner).set_params(**{_SIZE: sizes[-1]}).fit(fold.rows, fold.found)
+    return [auc(fold.test_found, stage[:, 1]) for stage in _stages(fitted, fold.test_rows, sizes)]
+
+
+def _stages(fitted: Learner, rows: np.ndarray, sizes: Sequence[int]) -> list[np.ndarray]:
+    if isinstance(fitted, XGBClassifier):
+        return [fitted.predict_proba(rows, iteration_range=(0, size)) for size in sizes]
+    if isinstance(fitted, CatBoostClassifier):
+        return [fitted.predict_proba(rows, ntree_end=size) for size in sizes]
+    if isinstance(fitted, LGBMClassifier):
+        return [np.asarray(fitted.predict_proba(rows, num_iteration=size)) for size in sizes]
+    if hasattr(fitted, "staged_predict_proba"):
+        stages = list(fitted.staged_predict_proba(rows))  # AdaBoost stops early at a perfect fit.
+        return [stages[min(size, len(stages)) - 1] for size in sizes]
+    single = rows.astype(np.float32)
+    totals = np.cumsum([tree.predict_proba(single, check_input=False) for tree in fitted.estimators_], axis=0)
+    return [totals[size - 1] / size for size in sizes]
