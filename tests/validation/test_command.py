@@ -119,6 +119,10 @@ def test_a_copy_of_the_result_among_the_inputs_is_named(people, run):
     assert "left out as known retinopathy" in result.stderr
 
 
+def test_the_results_are_not_listed_among_the_unused_columns(people, run):
+    assert "Not used: referable_dr." in run(people, "ANY_DR").stderr
+
+
 def test_reversed_codes_are_named(people, run):
     assert "worse than chance" in run(people.assign(any_dr=1 - people.any_dr), "any_dr").stdout
 

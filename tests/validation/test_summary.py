@@ -15,7 +15,7 @@ from retinatriage.errors import RefusedError
 from retinatriage.models.palette import DARK
 from retinatriage.models.tables import probability
 from retinatriage.validation.groups import MOST_ETHNICITIES, patient_groups
-from retinatriage.validation.metrics import log_odds
+from retinatriage.validation.metrics import auc, log_odds
 from retinatriage.validation.plots import PLOTS
 from retinatriage.validation.summary import CURVE_POINTS, auc_difference, summarise
 
@@ -32,6 +32,7 @@ def test_figures_equal_scikit_learns_even_with_ties_and_certain_risks(pairs, cas
     risks = tenths / 10
     summary = summarise(outcomes, risks, thresholds=[0.3])
     assert summary.auc.value == pytest.approx(sk.roc_auc_score(outcomes, risks))
+    assert auc(outcomes, risks) == pytest.approx(summary.auc.value)
     assert summary.average_precision.value == pytest.approx(sk.average_precision_score(outcomes, risks))
     assert summary.brier == pytest.approx(sk.brier_score_loss(outcomes, risks))
     assert 0 <= summary.auc.low <= summary.auc.value <= summary.auc.high <= 1

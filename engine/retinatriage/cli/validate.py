@@ -1,5 +1,6 @@
 """`retinatriage validate`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from retinatriage.cli.output import echo_json, json_option
 from retinatriage.cli.table_options import column_option, echo_reading, units_option
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists.columns import Units
+from retinatriage.exchange.lists.headers import find_header
 from retinatriage.exchange.lists.reading import read_table
 from retinatriage.files import write_whole
 from retinatriage.models.library import load_model
@@ -63,7 +65,8 @@ def validate(
     if path and header and not exams and within is None:
         table = read_table(path, columns, units, needed(pack), apart=[header])
         sample = listed_sample(table, header, pack, records)
-        echo_reading(table)
+        results = find_header(header, table.sheet.columns)
+        echo_reading(replace(table, columns=[column for column in table.columns if column.header != results]))
     elif exams and not (path or header or columns or units):
         from retinatriage.cli.history import unlocked_history
         from retinatriage.records.outcomes import recorded_sample

@@ -55,6 +55,9 @@ def dress(axes: Axes, palette: Palette, lines: Mapping[str, Line2D], title: str,
     axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
     axes.tick_params(colors=palette.muted, labelsize=8)
     axes.spines[:].set_color(palette.line)
-    legend = axes.legend(lines.values(), lines.keys(), frameon=False, fontsize=8, labelcolor=palette.ink)
+    legend = axes.legend(
+        lines.values(), lines.keys(), fontsize=8, handlelength=1.4, borderpad=0.2, labelcolor=palette.ink
+    )
+    legend.get_frame().set(facecolor=palette.paper, edgecolor="none", alpha=0.85)
     for text in legend.get_texts():
         text.set_parse_math(False)

@@ -7,6 +7,7 @@ import numpy as np
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists.cells import as_choice, read_cell
 from retinatriage.exchange.lists.headers import find_header
+from retinatriage.exchange.lists.progress import Progress, quietly
 from retinatriage.exchange.lists.ranking import check_scorable
 from retinatriage.exchange.lists.table import Table
 from retinatriage.inputs.kinds import fold
@@ -24,7 +25,9 @@ def needed(pack: Pack) -> set[str]:
     return {*pack.inputs, "age", "deceased", "known_retinopathy", "known_oedema", "last_exam_grade"}
 
 
-def listed_sample(table: Table, header: str, pack: Pack, records: str | None = None) -> Sample:
+def listed_sample(
+    table: Table, header: str, pack: Pack, records: str | None = None, progress: Progress = quietly
+) -> Sample:
     """`table` was read with `header` apart. `records` is the user's word on which outcome that column holds."""
     check_scorable(table, pack)
     header, outcome = find_header(header, table.sheet.columns), checked_outcome(pack, records)
@@ -32,7 +35,7 @@ def listed_sample(table: Table, header: str, pack: Pack, records: str | None = N
     if found is None:
         found, (outcome, assumed) = table.outcome(header), _recorded(header, pack, records)
     source = f"Results are from column “{header[:80]}” of {table.sheet.title}."
-    return sample_of(table, found, pack, outcome, source, assumed)
+    return sample_of(table, found, pack, outcome, source, assumed, progress)
 
 
 def _graded(table: Table, header: str, outcome: str) -> np.ndarray | None:

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from retinatriage.errors import RefusedError
+from retinatriage.exchange.lists.progress import Progress, quietly
 from retinatriage.models.card import Interval
 from retinatriage.models.library import add_model, model_ids
 from retinatriage.models.pack import Pack
@@ -43,7 +44,7 @@ class Recalibration:
         return self.brier_gain.low > 0
 
 
-def recalibrate(sample: Sample) -> Recalibration:
+def recalibrate(sample: Sample, progress: Progress = quietly) -> Recalibration:
     pack, outcome = sample.pack, sample.outcome
     if sample.assumed:
         raise RefusedError(f"Recalibrating to the wrong outcome would make every risk wrong. {SAY_WHICH}")
@@ -56,7 +57,9 @@ def recalibrate(sample: Sample) -> Recalibration:
 
     line, shift_sd = _fit(pack, outcome, rows, found)
     unseen = {name: np.empty(len(rows)) for name in pack.outcomes}
-    for test in (folds == fold for fold in range(FOLDS)):
+    for fold in range(FOLDS):
+        progress("Recalibrating", (fold + 1) / (FOLDS + 1))
+        test = folds == fold
         fitted = _rescaled(pack, outcome, _fit(pack, outcome, rows[~test], found[~test])[0])
         for name, risks in fitted.risks(rows[test]).items():
             unseen[name][test] = risks

@@ -7,6 +7,7 @@ from itertools import compress
 import numpy as np
 
 from retinatriage.errors import RefusedError
+from retinatriage.exchange.lists.progress import Progress, quietly
 from retinatriage.exchange.lists.ranking import Status, rank
 from retinatriage.exchange.lists.roster import Roster
 from retinatriage.inputs.catalogue import GRADES, GRADES_WITH_RETINOPATHY
@@ -46,10 +47,16 @@ class Sample:
 
 
 def sample_of(
-    roster: Roster, found: np.ndarray, pack: Pack, outcome: str, source: str, assumed: bool = False
+    roster: Roster,
+    found: np.ndarray,
+    pack: Pack,
+    outcome: str,
+    source: str,
+    assumed: bool = False,
+    progress: Progress = quietly,
 ) -> Sample:
     """Leaves out, and counts, the rows that a worklist would not score."""
-    ranking = rank(roster, pack, Settings())
+    ranking = rank(roster, pack, Settings(), progress)
     kept = ~np.isnan(ranking.risks[outcome]) & (ranking.statuses != Status.DUPLICATE)
     counts = np.bincount(ranking.statuses[~kept])
     cautions = []

@@ -79,7 +79,10 @@ def _figures(summary: Summary) -> list[str]:
 
 def _gain(recalibration: Recalibration) -> str:
     gain, cut = recalibration.brier_gain, recalibration.pack.card.threshold
-    threshold = f" Its default threshold is {cut.risk:.1%}; one that the clinic has set stays as it is." if cut else ""
+    threshold = ""
+    if cut:
+        label = recalibration.pack.outcomes[cut.outcome].label.lower()
+        threshold = f" Its default threshold is {cut.risk:.1%} for {label}; one that the clinic has set stays as it is."
     return (
         f"{'A clear gain' if recalibration.helps else 'No clear gain, so keep the model as it is'}: the Brier score "
         f"falls by {gain.value:z.4f} ({gain.low:z.4f} to {gain.high:z.4f}). Each patient was scored by a fit on the "
