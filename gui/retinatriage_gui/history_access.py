@@ -10,7 +10,6 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
 from retinatriage.errors import RefusedError
-from retinatriage.paths import is_shared
 from retinatriage_gui.safety.backup_keeper import BackupKeeper
 from retinatriage_gui.safety.doorway import VARIABLE, Doorway, State
 from retinatriage_gui.safety.idle_lock import IdleLock
@@ -46,7 +45,7 @@ class HistoryAccess(QObject):
         self._waiting: list[_Waiting] = []
         self._closed = False
         self.backups = BackupKeeper(self, self._doorway)
-        self.idle_lock = IdleLock(window, self.worker, self._doorway.open_if_possible)
+        self.idle_lock = IdleLock(window, self.worker, self._doorway)
         self._announced = self.title
         self.backups.changed.connect(self._announce)
         self.idle_lock.changed.connect(self._announce)
@@ -80,10 +79,7 @@ class HistoryAccess(QObject):
     @property
     def title(self) -> str:
         """Whose history this is, whether it is open, and any reminder."""
-        if history := self._doorway.history:
-            whose = history.title
-        else:
-            whose = "The clinic's shared history" if is_shared() else "This login's history"
+        whose = self._doorway.whose
         if self.reminder:
             return f"{whose} · {self.reminder}: see Clinic"
         return whose if self.state == "open" else f"{whose} · {self.state}"
@@ -217,7 +213,15 @@ class HistoryAccess(QObject):
             self.restore("The history is damaged or missing.").finished.connect(self._release)
         elif isinstance(error, NeedsKeyError):
             why = f"{VARIABLE} does not fit." if isinstance(error, WrongKeyError) else str(error)
-            self._question(Unlock(self._window, why, error.takes_passphrase, self.worker, self._unlock))
+            self._question(
+                Unlock(
+                    self._window,
+                    f"{self._doorway.whose} is locked. {why}",
+                    error.takes_passphrase,
+                    self.worker,
+                    self._unlock,
+                )
+            )
         else:
             self._failed(self._release, error)
 

@@ -4,7 +4,9 @@ import sys
 from threading import Event
 
 import pytest
+from pypdf import PdfReader
 from PySide6.QtCore import Qt
+from PySide6.QtPrintSupport import QPrintDialog
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 
@@ -13,7 +15,7 @@ from retinatriage.records.backups import Backups, backup_status, list_backups
 from retinatriage.records.errors import DamagedError
 from retinatriage.records.opening import open_history
 from retinatriage.records.patients import Patients
-from retinatriage_gui.safety import idle_lock, keys
+from retinatriage_gui.safety import backups, idle_lock, keys
 from retinatriage_gui.widgets.form_dialog import FormDialog, Line
 from tests.gui.record_user import PASSPHRASE, answer, assessment, dialog, settle, visible_text
 from tests.gui.record_user import quick_scrypt as quick_scrypt
@@ -89,6 +91,44 @@ def test_a_store_that_refuses_the_key_leads_to_a_passphrase(store, user, access,
     answer(user, f"{PASSPHRASE}\t{PASSPHRASE}\n")
     user.press("Esc")
     assert answers == [[]]
+
+
+def test_a_shared_folder_asks_for_a_passphrase_despite_a_store_and_says_whose_it_is(store, user, access, home):
+    home.mkdir()
+    (home / "shared.txt").touch()
+    ask_for_names(access, create=True)
+    assert dialog(user).recovery.isVisible()
+    assert dialog(user).passphrase.isVisible()
+    assert user.window.whose.text().startswith("The clinic's shared history")
+    user.press("Esc")
+
+
+def test_a_first_save_can_restore_a_backup_in_place_of_setting_up(
+    recovery_key, user, access, home, tmp_path, monkeypatch
+):
+    with open_history(PASSPHRASE) as history:
+        backup = history.backups.make(tmp_path).path
+    shutil.rmtree(home)
+    monkeypatch.setattr(backups, "file_to_open", lambda *_: backup)
+    answers = ask_for_names(access, create=True)
+    [instead] = [button for button in dialog(user).findChildren(QPushButton) if "instead" in button.text()]
+    instead.click()
+    answer(user, "\n")
+    answer(user, "\n")
+    assert answer(user, f"{recovery_key}\n") is None
+    assert answers == [["Testa Fictional"]]
+
+
+def test_the_recovery_key_prints(user, access, tmp_path, monkeypatch):
+    def to_file(asking):
+        asking.printer().setOutputFileName(str(tmp_path / "key.pdf"))
+        return True
+
+    monkeypatch.setattr(QPrintDialog, "exec", to_file)
+    ask_for_names(access, create=True)
+    (recovery := dialog(user).recovery).print.click()
+    assert recovery.key.text() in PdfReader(tmp_path / "key.pdf").pages[0].extract_text()
+    user.press("Esc")
 
 
 def test_cancelling_the_set_up_keeps_the_form_and_creates_nothing(user, home):

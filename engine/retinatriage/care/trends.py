@@ -64,8 +64,8 @@ def _risks(axes: Axes, scored: Sequence[Assessment], palette: Palette) -> None:
         for run in runs:
             found = [(one.date, one.outcomes[name]) for one in run if name in one.outcomes]
             _line(axes, [(day, 100 * estimate.risk) for day, estimate in found], style, labels[name])
-            for day, estimate in found:
-                axes.plot([day, day], [100 * estimate.low, 100 * estimate.high], color=style[0], alpha=0.35)  # type: ignore[arg-type]
+            lows, highs = [100 * e.low for _, e in found], [100 * e.high for _, e in found]
+            axes.vlines([day for day, _ in found], lows, highs, style[0], alpha=0.35)  # type: ignore[arg-type]
     for before, after in pairwise(runs):
         between = before[-1].date + (after[0].date - before[-1].date) / 2
         axes.axvline(between, color=palette.muted, linestyle=":", linewidth=1.2, label="Model changed")  # type: ignore[arg-type]
@@ -83,6 +83,7 @@ def _dress(axes: Axes, title: str, palette: Palette) -> None:
     axes.set_facecolor(palette.paper)
     axes.set_title(title, color=palette.ink, fontsize=9, loc="left")
     axes.tick_params(colors=palette.muted, labelsize=8)
+    axes.xaxis.get_offset_text().set_fontsize(8)
     axes.locator_params("y", nbins=4)
     axes.spines[:].set_color(palette.line)
     axes.spines[["top", "right"]].set_visible(False)

@@ -1,4 +1,4 @@
-"""Holds the open history. All of it runs on the history's thread."""
+"""Holds the open history. Its methods run on the history's thread."""
 
 import os
 from contextlib import suppress
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from retinatriage.errors import RefusedError
+from retinatriage.paths import is_shared
 
 if TYPE_CHECKING:
     from retinatriage.records.history import History
@@ -19,6 +20,12 @@ class Doorway:
         self.history: History | None = None
         self.state: State = "not opened yet"
         self.recovery_key_kept = True
+
+    @property
+    def whose(self) -> str:
+        if history := self.history:
+            return history.title
+        return "The clinic's shared history" if is_shared() else "This login's history"
 
     def open(self, secret: str | None = None) -> "History":
         from retinatriage.records.errors import DamagedError, NeedsKeyError, NeedsSetUpError

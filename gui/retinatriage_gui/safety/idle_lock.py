@@ -1,28 +1,28 @@
 """Hides every window's contents after a time without a key or the mouse. Nothing is closed, so no typing is lost."""
 
-from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QWindow
 from PySide6.QtWidgets import QApplication, QDialog, QToolTip, QWidget
 from shiboken6 import isValid
 
+from retinatriage.paths import home
+from retinatriage_gui.safety.doorway import Doorway
 from retinatriage_gui.widgets.parts import button
 from retinatriage_gui.worker import Worker
 
 MINUTE_MS = 60_000
-TEXT = "Retina Triage was left idle, so it hid its contents. All that was typed is still there."
+TEXT = "The window was left idle, so it hid its contents. All that was typed is still there."
 _ACTIVITY = {QEvent.Type.KeyPress, QEvent.Type.MouseButtonPress, QEvent.Type.MouseMove, QEvent.Type.Wheel}
 
 
 class IdleLock(QObject):
     changed = Signal()
 
-    def __init__(self, window: QWidget, worker: Worker, unlocked_with: Callable[[str], object]) -> None:
-        """`unlocked_with` is given the right secret, on the worker's thread."""
+    def __init__(self, window: QWidget, worker: Worker, doorway: Doorway) -> None:
         super().__init__(window)
         self.dialog: QDialog | None = None
-        self._window, self._worker, self._unlocked_with = window, worker, unlocked_with
+        self._window, self._worker, self._doorway = window, worker, doorway
         self._hidden: list[QWidget] = []
         self._focused: list[QWidget] = []
         self._quitting = False
@@ -88,7 +88,6 @@ class IdleLock(QObject):
         return len(self._hidden) > before
 
     def _question(self) -> QDialog:
-        from retinatriage.paths import home
         from retinatriage.records.credentials import find_key
         from retinatriage.records.keys import KeyFile
         from retinatriage_gui.safety.keys import Unlock
@@ -97,12 +96,18 @@ class IdleLock(QObject):
         def unlock(secret: str) -> None:
             assert key_file
             find_key(key_file, secret, "this history")
-            self._unlocked_with(secret)
+            self._doorway.open_if_possible(secret)
 
         # The key file alone decides, so that a damaged database cannot shut the user out of their typing.
         dialog: FormDialog
         if key_file := KeyFile.read(home()):
-            dialog = Unlock(self._window, TEXT, key_file.passphrase is not None, self._worker, unlock)
+            dialog = Unlock(
+                self._window,
+                f"{self._doorway.whose} is locked. {TEXT}",
+                key_file.passphrase is not None,
+                self._worker,
+                unlock,
+            )
         else:
             dialog = FormDialog(self._window, "Hidden while idle", TEXT, "Show")
         dialog.insist()

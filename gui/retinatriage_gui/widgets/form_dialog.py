@@ -94,9 +94,10 @@ class FormDialog(QDialog):
         inner = WIDTH - 2 * MARGINS[0]
         shown = [part for part in (self._body, self.problem) if not part.isHidden()]
         height = sum(max(part.heightForWidth(inner), 0) + 12 for part in shown) + self._buttons.sizeHint().height()
-        self.resize(
-            QSize(WIDTH, height + 2 * MARGINS[1]).boundedTo(self.screen().availableSize() - QSize(0, TITLE_BAR))
-        )
+        room = self.screen().availableGeometry()
+        self.resize(QSize(WIDTH, height + 2 * MARGINS[1]).boundedTo(room.size() - QSize(0, TITLE_BAR)))
+        if self.isVisible() and (over := self.frameGeometry().bottom() - room.bottom()) > 0:
+            self.move(self.x(), self.y() - over)
 
     def open(self) -> None:
         self.fit()

@@ -42,7 +42,8 @@ class ChartView(QWidget):
         self.duplicates = Notice(button("Merge…", self._merge))
         self.timeline, self.record = Timeline(context), RecordView(context)
         self._stack = QStackedWidget()
-        self._stack.addWidget(scrolling(frame(column(self.duplicates, self.timeline, margins=(16, 4)))))
+        self._overview = scrolling(frame(column(self.duplicates, self.timeline, margins=(16, 4))))
+        self._stack.addWidget(self._overview)
         self._stack.addWidget(self.record)
         for line in (self.name, self.identifiers, self.duplicates.text):
             line.setMinimumWidth(1)  # A long word must not widen the window.
@@ -53,6 +54,9 @@ class ChartView(QWidget):
         self.setLayout(layout)
 
         self.timeline.records.opened.connect(self.open_record)
+        self.timeline.records.currentItemChanged.connect(
+            lambda: self._overview.ensureWidgetVisible(self.timeline.records, 0, 0)
+        )
         self.record.back_wanted.connect(self.show_timeline)
         self.record.correction_wanted.connect(self._correct)
         self.record.withdrawal_wanted.connect(self._withdraw)
@@ -67,6 +71,7 @@ class ChartView(QWidget):
         rest = f"; and {len(duplicates) - NAMED_DUPLICATES} more" * (len(duplicates) > NAMED_DUPLICATES)
         self.duplicates.say(others and f"May be the same person as {others}{rest}.")
         self.timeline.show_chart(chart)
+        self._overview.verticalScrollBar().setValue(0)
         wanted = [one for one in (*chart.timeline, *chart.retired) if one.number == number]
         if shown := wanted or [one for one in chart.timeline if was_open and one.number == was_open.number]:
             self.open_record(shown[0])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
@@ -42,7 +42,10 @@ class RecordView(QWidget):
         bar = row(self.paper, STRETCH, self.correct, self.withdraw, margins=(16, 10))
         self.area = scrolling(frame(self._body))
         self.setLayout(column(top, column(self.retired, margins=(16, 0)), self.area, bar, gap=2))
-        self.setFocusProxy(self.back)
+        self.area.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setFocusProxy(self.area)
+        for line in (self.saved, self.retired):
+            line.setMinimumWidth(1)  # A long word must not widen the window.
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         wide = self.width() >= INPUTS_BESIDE_FROM
@@ -56,6 +59,7 @@ class RecordView(QWidget):
         self.clear()
         self.record, self._patient = record, chart.patient
         self.heading.setText(f"{kind(record)} of {record.content.date}")
+        self.area.setAccessibleName(self.heading.text())
         verb = "Corrected" if record.corrects else "Saved"
         self.saved.setText(f"{verb} on {local_time(record.time)} by {record.account}")
         say(self.retired, f"{fate(chart, record)} {changed(record.retired)}" if record.retired else "")
