@@ -9,7 +9,7 @@ from retinatriage.inputs.checking import check
 from retinatriage.inputs.kinds import Quantity
 
 TODAY = date(2026, 6, 15)
-QUANTITIES = [spec for spec in CATALOGUE.values() if isinstance(spec, Quantity)]
+QUANTITIES = [spec for spec in CATALOGUE.values() if type(spec) is Quantity]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,11 @@
 The possible ranges are wide on purpose: they catch wrong units and slips, not unusual patients.
 """
 
-from retinatriage.inputs.kinds import Choice, Day, Input, Quantity, Text, Unit
+from retinatriage.inputs.acuity import Acuity
+from retinatriage.inputs.kinds import Choice, Day, Quantity, Text, Unit
+from retinatriage.inputs.vision import PER_EYE
+
+Input = Quantity | Acuity | Choice | Day | Text
 
 GRADES = ("none", "mild", "moderate", "severe", "proliferative", "ungradable")
 GRADES_WITH_RETINOPATHY = GRADES[1:-1]
@@ -163,6 +167,7 @@ _INPUTS: tuple[Input, ...] = (
     _yes_no("known_retinopathy", "Known retinopathy", "retinopathy, diabetic retinopathy, known dr, prior retinopathy"),
     _yes_no("known_oedema", "Known macular oedema", "macular oedema, dmo, dme"),
     _yes_no("deceased", "Deceased", "dead, died, date of death, death date"),
+    *(each.spec for each in PER_EYE.values()),
 )
 
 CATALOGUE = {spec.name: spec for spec in _INPUTS}

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from difflib import get_close_matches
 from functools import cache
+from math import isnan, nan
 from operator import ge, lt
 from typing import Any, NamedTuple
 
+from retinatriage.inputs.acuity import Acuity, logmar_of
 from retinatriage.inputs.catalogue import CATALOGUE, GRADES, GRADES_WITH_RETINOPATHY, UREA_MG_DL
+from retinatriage.inputs.field_map import UNRELIABLE
 from retinatriage.inputs.kinds import Choice, Day, Entry, Quantity, UnreadableError
 
 LONGEST_TEXT = 100
@@ -27,7 +30,8 @@ class Checked:
     today: date
 
     def number(self, name: str) -> float | None:
-        return number_of(name, self.entries[name]) if name in self.entries else None
+        number = number_of(name, self.entries[name]) if name in self.entries else nan
+        return None if isnan(number) else number
 
     def choice(self, name: str) -> str | None:
         return str(self.entries[name].value) if name in self.entries else None
@@ -109,8 +113,15 @@ def without_contradictions(given: Checked) -> Checked:
 
 
 def number_of(name: str, entry: Entry) -> float:
-    """A measurement in its standard unit, a choice's place among its options, or a date's ordinal."""
+    """A measurement in its standard unit, a choice's place among its options, or a date's ordinal.
+
+    An acuity is in logMAR. An unreliable field test is unknown, which is NaN.
+    """
     spec = CATALOGUE[name]
+    if isinstance(spec, Acuity):
+        return logmar_of(entry)
+    if entry.value == UNRELIABLE:
+        return nan
     if isinstance(spec, Day):
         return date.fromisoformat(entry.typed).toordinal()
     return float(spec.options.index(str(entry.value)) if isinstance(spec, Choice) else entry.value)

@@ -34,8 +34,8 @@ class Entry:
 
     @property
     def shown(self) -> str:
-        """As typed, less the long tail of digits that a computed number brings."""
-        return re.sub(r"(?<=[.,][0-9]{3})[0-9]{2,}", "…", self.typed)
+        """As typed, less a field's map and the long tail of digits that a computed number brings."""
+        return re.sub(r"(?<=[.,][0-9]{3})[0-9]{2,}", "…", self.typed.partition(";")[0])
 
 
 def fold(text: str) -> str:
@@ -62,7 +62,7 @@ class Unit:
 
 
 @dataclass(frozen=True)
-class _Named:
+class Named:
     name: str
     label: str
     synonyms: str = field(default="", kw_only=True)
@@ -75,7 +75,7 @@ class _Named:
 
 
 @dataclass(frozen=True)
-class Quantity(_Named):
+class Quantity(Named):
     """A measurement. The first unit is the standard one; the second, where there is one, is the SI unit."""
 
     units: tuple[Unit, ...]
@@ -126,7 +126,7 @@ class Quantity(_Named):
 
 
 @dataclass(frozen=True)
-class Choice(_Named):
+class Choice(Named):
     """One of a few answers. A model sees an answer as its place in `options`."""
 
     options: tuple[str, ...]
@@ -144,7 +144,7 @@ class Choice(_Named):
 
 
 @dataclass(frozen=True)
-class Day(_Named):
+class Day(Named):
     """A past date, year first, since 01/02/2024 means two different days."""
 
     accepts = "YYYY-MM-DD"
@@ -162,13 +162,10 @@ class Day(_Named):
 
 
 @dataclass(frozen=True)
-class Text(_Named):
+class Text(Named):
     """Free text, kept as typed."""
 
     accepts = "any text"
 
     def read(self, text: str) -> Entry:
         return Entry(text, text)
-
-
-Input = Quantity | Choice | Day | Text

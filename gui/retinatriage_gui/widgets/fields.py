@@ -9,7 +9,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QWidget
 
-from retinatriage.inputs.kinds import Choice, Day, Input, Quantity, Text, UnreadableError
+from retinatriage.inputs.acuity import Acuity
+from retinatriage.inputs.catalogue import Input
+from retinatriage.inputs.kinds import Choice, Day, Quantity, Text, UnreadableError
 from retinatriage_gui.widgets.parts import column, label, row, set_role
 
 
@@ -53,7 +55,7 @@ class Field(QWidget):
 
 
 class TextField(Field):
-    def __init__(self, spec: Quantity | Day | Text, *beside: QWidget) -> None:
+    def __init__(self, spec: Quantity | Acuity | Day | Text, *beside: QWidget) -> None:
         self.line = QLineEdit()
         super().__init__(spec, self.line, *beside)
         self.line.textChanged.connect(self.changed)

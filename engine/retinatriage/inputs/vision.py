@@ -1,0 +1,110 @@
+"""The tests of sight, declared once for both eyes: acuity, the field screening, and the battery of Wright et al."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+from retinatriage.inputs.acuity import BEYOND_MEASURE, Acuity, letters_between
+from retinatriage.inputs.field_map import FieldScreening
+from retinatriage.inputs.kinds import Entry, Quantity, Unit
+
+Eye = Literal["right", "left"]
+Worse = Literal["higher", "lower"]
+
+EYES: tuple[Eye, ...] = get_args(Eye)
+TESTS = {
+    "acuity": "Distance acuity",
+    "field": "Field screening",
+    "near": "Near acuity",
+    "reading": "Reading speed",
+    "low_luminance": "Low-luminance acuity",
+    "skill": "SKILL card",
+    "contrast": "Pelli-Robson contrast",
+    "moorfields": "Moorfields acuity",
+    "matrix": "Matrix 24-2 perimetry",
+    "microperimetry": "Microperimetry",
+}
+"""What a practice may own, with its label. A test gives one or two measures."""
+
+_SIDES = {"right": ("right", "right eye", "od", "re", "r"), "left": ("left", "left eye", "os", "le", "l")}
+_DB = (Unit("dB"),)
+_LETTERS = (Unit("letters"),)
+_MEASURES: tuple[tuple[str, Worse, Quantity | Acuity], ...] = (
+    ("acuity", "higher", Acuity("acuity", "Acuity", synonyms="va, visual acuity, presenting acuity, presenting va")),
+    (
+        "acuity",
+        "higher",
+        Acuity("corrected_acuity", "Corrected acuity", synonyms="bcva, best corrected acuity, pinhole, pinhole va"),
+    ),
+    ("field", "higher", FieldScreening("field", "Field", synonyms="fdt, field screening, visual field")),
+    ("near", "higher", Acuity("near_acuity", "Near acuity", synonyms="nva, near va")),
+    ("reading", "lower", Quantity("reading_index", "Reading index", (Unit("wpm/size"),), (0, 1000))),
+    ("low_luminance", "higher", Acuity("low_luminance_acuity", "Low-luminance acuity", synonyms="llva")),
+    ("skill", "lower", Quantity("skill_light", "SKILL light side", _LETTERS, (0, 120))),
+    ("skill", "lower", Quantity("skill_dark", "SKILL dark side", _LETTERS, (0, 120))),
+    (
+        "contrast",
+        "lower",
+        Quantity(
+            "contrast",
+            "Contrast sensitivity",
+            (Unit("logCS", spellings=("log", "log units")),),
+            (0, 2.3),
+            synonyms="pelli robson",
+        ),
+    ),
+    ("moorfields", "higher", Acuity("moorfields_acuity", "Moorfields acuity", synonyms="moorfields")),
+    ("matrix", "lower", Quantity("matrix_md", "Matrix mean deviation", _DB, (-40, 15), synonyms="mean deviation")),
+    ("matrix", "higher", Quantity("matrix_psd", "Matrix pattern SD", _DB, (0, 25), synonyms="psd")),
+    ("microperimetry", "lower", Quantity("microperimetry_mean", "Microperimetry mean", _DB, (-1, 36))),
+    ("microperimetry", "lower", Quantity("microperimetry_central", "Microperimetry centre", _DB, (-1, 36))),
+)
+
+
+@dataclass(frozen=True)
+class PerEye:
+    """One measure of one eye."""
+
+    spec: Quantity | Acuity
+    eye: Eye
+    twin: str
+    """The name of the same measure in the other eye."""
+    measure: str
+    """The name without its eye."""
+    label: str
+    """The label without its eye."""
+    test: str
+    worse: Worse
+    """The way that its number moves as sight gets worse."""
+
+
+def _for_eye(eye: Eye, test: str, worse: Worse, spec: Quantity | Acuity) -> PerEye:
+    names = filter(None, (spec.name, *spec.synonyms.split(", ")))
+    own = replace(
+        spec,
+        name=f"{eye}_{spec.name}",
+        label=f"{eye.title()} {spec.label if spec.label.startswith(('Matrix', 'Moorfields')) else spec.in_sentence}",
+        synonyms=", ".join(f"{side} {name}, {name} {side}" for name in names for side in _SIDES[eye]),
+    )
+    return PerEye(own, eye, f"{EYES[eye == 'right']}_{spec.name}", spec.name, spec.label, test, worse)
+
+
+PER_EYE = {each.spec.name: each for each in (_for_eye(eye, *measure) for measure in _MEASURES for eye in EYES)}
+"""By input name, each right eye's before its twin."""
+
+DEFICITS = {
+    "Low-luminance deficit": ("corrected_acuity", "low_luminance_acuity"),
+    "SKILL deficit": ("skill_light", "skill_dark"),
+}
+"""The letters lost between two measures. They are no inputs: a model is given the two that they follow from."""
+
+
+def deficits(entries: Mapping[str, Entry], eye: Eye) -> dict[str, float]:
+    """In letters, by label, where both measures are known."""
+    found = {}
+    for label, measures in DEFICITS.items():
+        light, dark = (entries.get(f"{eye}_{measure}") for measure in measures)
+        if light and dark and BEYOND_MEASURE.keys().isdisjoint((light.typed, dark.typed)):
+            counted = light.unit == _LETTERS[0].symbol
+            found[label] = float(light.value) - float(dark.value) if counted else letters_between(light, dark)
+    return found
