@@ -13,8 +13,10 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 from retinatriage.records import credentials
 from retinatriage.records.backups import Backups, backup_status, list_backups
 from retinatriage.records.errors import DamagedError
+from retinatriage.records.kinds import Patient
 from retinatriage.records.opening import open_history
 from retinatriage.records.patients import Patients
+from retinatriage_gui.pages.patients.dialogs import ExamDialog
 from retinatriage_gui.safety import backups, idle_lock, keys
 from retinatriage_gui.widgets.form_dialog import FormDialog, Line
 from tests.gui.record_user import PASSPHRASE, answer, assessment, dialog, settle, visible_text
@@ -266,10 +268,12 @@ def test_a_key_puts_the_idle_lock_off(user, access):
 
 def test_quitting_from_the_idle_lock_asks_about_unsaved_typing_and_shows_none(recovery_key, user, access, messages):
     user.fill(hba1c="8")
+    ExamDialog(user.window, access, Patient("T-1")).open()
+    answer(user, "2024")
     access.idle_lock.lock()
     [leave] = [button for button in dialog(user).findChildren(QPushButton) if button.text() == "Quit"]
     leave.click()
     assert (len(messages), access.state, user.window.assess.isVisible()) == (1, "locked", False)
     messages.answers = ["Discard"]
     leave.click()
-    assert not user.window.isVisible()
+    assert (len(messages), user.window.isVisible()) == (3, False)

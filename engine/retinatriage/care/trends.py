@@ -18,6 +18,8 @@ Visit = tuple[Assessment, Mapping[str, date]]
 """An assessment, and the days on which its carried-over inputs were first recorded."""
 Points = Sequence[tuple[date, float]]
 LEAST_MARGIN_DAYS = 45
+# In inches.
+LEFT, BOTTOM, RIGHT, TOP = 0.42, 0.75, 0.12, 0.25
 
 
 def measured(visits: Sequence[Visit], name: str, unit: Unit) -> Points:
@@ -34,7 +36,10 @@ def measured(visits: Sequence[Visit], name: str, unit: Unit) -> Points:
 
 def draw_trends(figure: Figure, visits: Sequence[Visit], palette: Palette, si: bool = False) -> None:
     """Visits run oldest first, and there is at least one."""
-    figure.set_layout_engine("constrained")
+    # Fixed margins, since a layout engine would draw everything twice.
+    width, height = figure.get_size_inches()
+    panel = width / 3 - LEFT
+    figure.subplots_adjust(LEFT / width, BOTTOM / height, 1 - RIGHT / width, 1 - TOP / height, LEFT / panel)
     risk, hba1c, pressure = panels = figure.subplots(1, 3, sharex=True)
     _risks(risk, [assessment for assessment, _ in visits if assessment.outcomes], palette)
     for axes, title, names in (

@@ -1,6 +1,5 @@
 """Hides every window's contents after a time without a key or the mouse. Nothing is closed, so no typing is lost."""
 
-
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QWindow
 from PySide6.QtWidgets import QApplication, QDialog, QToolTip, QWidget
@@ -115,8 +114,10 @@ class IdleLock(QObject):
         return dialog
 
     def _quit(self) -> None:
+        """Each dialog, and then the window, asks about its unsaved typing."""
         self._quitting = True
-        if self._window.close() and self.dialog:
+        dialogs = [one for one in self._window.findChildren(QDialog) if one.isVisible() and one is not self.dialog]
+        if all(one.close() for one in (*reversed(dialogs), self._window)) and self.dialog:
             self.dialog.accept()
         else:
             self._quitting = False

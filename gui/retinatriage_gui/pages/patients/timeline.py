@@ -26,6 +26,7 @@ class Timeline(QWidget):
         self._context = context
         self._chart: Chart | None = None
         self.trends = Plot(context, least_height=PLOT_HEIGHT)
+        self.trends.setMinimumWidth(420)
         self.trends.setMaximumHeight(PLOT_HEIGHT)
         self.remark, self.identities = label(role="muted", wrap=True), label(role="small", wrap=True)
         self.identities.setMinimumWidth(1)  # A long word must not widen the window.
