@@ -4,14 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from msgspec.structs import replace as replace_fields
+from sklearn.ensemble import RandomForestClassifier
 
 import retinatriage
 from retinatriage.errors import RefusedError
 from retinatriage.models.card_text import card_sections
 from retinatriage.models.library import load_model, model_ids, remove_model
+from retinatriage.models.pack import Outcome
 from retinatriage.settings import change_settings
+from retinatriage.training.export import export
 from retinatriage.validation.local import validate
 from retinatriage.validation.recalibration import install, recalibrate
+from retinatriage.validation.sample import Sample
+from tests.models.simulated import pack_of, patients
 from tests.validation.clinic import sample_of, simulated_clinic
 
 PATIENT = {"age": 58, "diabetes_years": 12, "hba1c": 8.4}
@@ -31,12 +37,15 @@ def test_it_finds_a_known_shift_and_fits_patients_it_never_saw():
     assert "recalibrated to a clinic" in later.cautions[-1]
 
 
+def test_the_gain_is_measured_on_patients_that_the_fit_never_saw():
+    for seed in range(3):
+        trial = recalibrate(sample_of(people := simulated_clinic(300, seed=seed)))
+        assert trial.after.brier > validate(sample_of(people, pack=trial.pack)).summary.brier
+
+
 def test_a_model_that_already_fits_is_not_replaced():
-    trials = [recalibrate(sample_of(simulated_clinic(300, seed=seed))) for seed in range(8)]
-    # On the patients that it was fitted on, a recalibration would always gain.
-    assert np.mean([trial.brier_gain.value for trial in trials]) < 0
     with pytest.raises(RefusedError, match="no clear gain"):
-        install(trials[0])
+        install(recalibrate(sample_of(simulated_clinic(600))))
     assert not [name for name in model_ids() if "local" in name]
 
 
@@ -88,6 +97,19 @@ def test_the_card_keeps_only_figures_that_are_still_true(sicker):
     assert "referable retinopathy moved in step, and was not checked" in str(card_sections(trial.pack))
     kept = recalibrate(sample_of(sicker, "referable_dr")).pack.card.performance[1:]
     assert kept == tuple(p for p in old.performance if p.outcome == "any_dr")
+
+
+def test_a_pack_of_trees_is_recalibrated_with_its_ranges():
+    rows, found = patients(1400)
+    member = export(RandomForestClassifier(10, min_samples_leaf=30, random_state=0).fit(rows[:600], found[:600]))
+    lines = np.column_stack([np.ones(50), np.linspace(-0.1, 0.1, 50)])
+    pack = pack_of({"any_dr": Outcome("Simulated", member.rescaled(1, -2), lines=lines)}, rows[:16])
+    sample = Sample(pack=pack, outcome="any_dr", source="", rows=rows[600:], found=found[600:] * 1.0, left_out={})
+    install(trial := recalibrate(sample))
+    assert trial.after.predicted == pytest.approx(found[600:].mean(), abs=0.01)
+    narrow = replace_fields(pack, outcomes={"any_dr": pack.outcomes["any_dr"].rescaled(trial.slope, trial.shift)})
+    own, widened = (each.explain(rows[0])["any_dr"] for each in (narrow, load_model(trial.pack.id)))
+    assert widened.low < own.low < own.risk < own.high < widened.high
 
 
 def test_the_order_of_rows_changes_nothing(sicker):

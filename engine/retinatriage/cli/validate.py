@@ -2,10 +2,8 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import click
-import msgspec
 from tabulate import tabulate
 
 from retinatriage.cli.output import echo_json, json_option
@@ -95,23 +93,12 @@ def validate(
 
 
 def _as_json(validation: local.Validation, trial: recalibration.Recalibration | None, adopted: str | None) -> object:
-    about = msgspec.to_builtins(validation)
-    found = _flat(about.pop("summary")) | about
+    found = validation.summary.flat() | vars(validation)
+    del found["summary"]
     if trial:
         fitted = {"slope": trial.slope, "shift": trial.shift, "brier_gain": trial.brier_gain, "helps": trial.helps}
-        found["recalibration"] = fitted | {"adopted": adopted, "held_out": _flat(msgspec.to_builtins(trial.after))}
+        found["recalibration"] = fitted | {"adopted": adopted, "held_out": trial.after.flat()}
     return found
-
-
-def _flat(summary: dict[str, Any]) -> dict[str, Any]:
-    """`auc` is a plain number, with `auc_low` and `auc_high` beside it; and so is each figure with an interval."""
-    flat: dict[str, Any] = {}
-    for name, figure in summary.items():
-        if isinstance(figure, dict) and "value" in figure:
-            flat |= {name: figure["value"], f"{name}_low": figure["low"], f"{name}_high": figure["high"]}
-        else:
-            flat[name] = figure
-    return flat
 
 
 def _as_text(validation: local.Validation, trial: recalibration.Recalibration | None) -> str:

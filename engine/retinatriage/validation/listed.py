@@ -54,7 +54,7 @@ def _graded(table: Table, header: str, outcome: str) -> np.ndarray | None:
 def _recorded(header: str, pack: Pack, records: str | None) -> tuple[str, bool]:
     """The outcome of a column of yes and no, and whether that is only assumed."""
     words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold()))
-    named = [name for name, o in pack.outcomes.items() if fold(words) in (name.replace("_", ""), fold(o.label))]
+    named = [name for name, o in pack.outcomes.items() if fold(words) in (fold(name.replace("_", "")), fold(o.label))]
     if _REFERABLE.search(words) and "referable_dr" in pack.outcomes:
         named.append("referable_dr")
     if records and named and records != named[0]:

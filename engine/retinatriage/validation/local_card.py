@@ -9,21 +9,15 @@ from msgspec.structs import replace
 from retinatriage.models.card import Card, Performance, Threshold
 from retinatriage.models.pack import Pack
 from retinatriage.validation.metrics import threshold_finding
+from retinatriage.validation.sample import Sample
 from retinatriage.validation.summary import Summary
 
 GROUP = "This clinic, held out"
 
 
-def local_card(
-    pack: Pack,
-    outcome: str,
-    found: np.ndarray,
-    before: Mapping[str, np.ndarray],
-    unseen: Mapping[str, np.ndarray],
-    after: Summary,
-    folds: int,
-) -> Card:
-    """`before` holds the clinic's risks under `pack`, and `unseen` the held-out ones after recalibration."""
+def local_card(sample: Sample, new: Pack, found: np.ndarray, unseen: Mapping[str, np.ndarray], after: Summary) -> Card:
+    """`unseen` holds the examined patients' held-out risks after recalibration, in the order of `found`."""
+    pack, outcome = sample.pack, sample.outcome
     card, label = pack.card, pack.outcomes[outcome].label.lower()
     moved = [outcome]
     for name, each in pack.outcomes.items():
@@ -37,14 +31,15 @@ def local_card(
     if cut and cut.outcome in moved:
         risks, sensitivity = unseen[cut.outcome], cut.sensitivity
         # Never higher than this: a clinic that examined only high risks would otherwise flag fewer patients.
-        risk = _matching(cut.risk, before[cut.outcome], risks)
+        risk = _matching(cut, sample, new)
         if cut.outcome == outcome:
             risk = min(risk, threshold_finding(found, risks, cut.sensitivity))
             sensitivity = float((risks[found == 1] >= risk).mean())
         else:
             limits.append("The share of cases that the default threshold finds was not measured in this clinic.")
         cut = Threshold(cut.outcome, risk, sensitivity, float((risks >= risk).mean()))
-        limits.append("The default threshold moved with the risks, so that it flags no fewer patients than before.")
+        limits.append("The default threshold moved with the risks, to flag at least as many patients as before.")
+    limits.append(f"The limits below are those of model {pack.id}, before this recalibration.")
     local = []
     if after.slope:
         local.append(
@@ -60,7 +55,7 @@ def local_card(
             f"{after.cases:,} had {label}. It comes from model {pack.id} {pack.version}: {card.population}"
         ),
         evaluation=(
-            f"“{GROUP}” is from {folds}-fold cross-validation of the recalibration. The card of model {pack.id} says "
+            f"“{GROUP}” is from cross-validation of the recalibration. The card of model {pack.id} says "
             "how the model itself was measured."
         ),
         performance=(*local, *(p for p in card.performance if p.outcome not in moved)),
@@ -73,7 +68,11 @@ def local_card(
     )
 
 
-def _matching(risk: float, before: np.ndarray, after: np.ndarray) -> float:
-    """The risk that holds the same place among `after`. Beyond their span, it keeps its ratio to the nearest."""
-    old, new = np.sort(before), np.sort(after)
-    return float(min(np.interp(risk, old, new) * risk / np.clip(risk, old[0], old[-1]), 0.99))
+def _matching(cut: Threshold, sample: Sample, new: Pack) -> float:
+    """The risk that holds the threshold's place in the new order.
+
+    The unexamined and the reference population count too, since the examined may all lie above it.
+    """
+    rows = np.vstack([sample.rows, sample.pack.reference])
+    before, after = (np.sort(pack.risks(rows)[cut.outcome]) for pack in (sample.pack, new))
+    return float(np.interp(cut.risk, before, after))

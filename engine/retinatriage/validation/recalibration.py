@@ -71,7 +71,7 @@ def recalibrate(sample: Sample, progress: Progress = quietly) -> Recalibration:
         new,
         id=_free_id(pack.id),
         version=f"{pack.version.partition(LOCAL)[0]}{LOCAL}{fingerprint(new)}",
-        card=local_card(pack, outcome, found, before, unseen, after, FOLDS),
+        card=local_card(sample, new, found, unseen, after),
         golden=new.golden_cases(case.inputs for case in pack.golden),
     )
     gain = intervals.around(float(gains.mean()), (gains - gains.mean()) / len(gains), None)

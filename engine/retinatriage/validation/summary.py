@@ -1,12 +1,13 @@
 """One summary of predicted risks against outcomes, for a clinic's validation and for training's reports alike.
 
-`msgspec.to_builtins(summary)` is its JSON. A figure that has no value is `None`, never NaN.
+A figure that has no value is `None`, never NaN.
 """
 
 from collections.abc import Iterable
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from retinatriage.errors import RefusedError
 from retinatriage.models.card import CalibrationBin, Interval
@@ -78,6 +79,16 @@ class Summary(Struct, frozen=True, kw_only=True):
     precision_recall: Curve
     decision: Curve
     """Net benefit against the threshold: cases found for each patient, less false alarms at the threshold's odds."""
+
+    def flat(self) -> dict[str, object]:
+        """For JSON: `auc` is a plain number with `auc_low` and `auc_high` beside it, as is each figure's interval."""
+        flat: dict[str, object] = {}
+        for name, figure in asdict(self).items():
+            if isinstance(figure, Interval):
+                flat |= {name: figure.value, f"{name}_low": figure.low, f"{name}_high": figure.high}
+            else:
+                flat[name] = figure
+        return flat
 
 
 def summarise(

@@ -60,7 +60,7 @@ def overview(validation: Validation, recalibration: Recalibration | None) -> lis
 
 
 def details(validation: Validation) -> list[Section]:
-    sections = (_thresholds(validation), _groups(validation.summary), Section("Who was examined", (TOP_OF_THE_LIST,)))
+    sections = (_thresholds(validation), _groups(validation), Section("Who was examined", (TOP_OF_THE_LIST,)))
     return [section for section in sections if section.paragraphs or section.rows]
 
 
@@ -93,7 +93,7 @@ def _gain(recalibration: Recalibration) -> str:
 
 def _thresholds(validation: Validation) -> Section:
     return Section(
-        "If every risk at or above a threshold is flagged",
+        f"Model {validation.model.id}, flagging every risk at or above a threshold",
         (),
         (
             "Threshold",
@@ -126,10 +126,11 @@ def _thresholds(validation: Validation) -> Section:
     )
 
 
-def _groups(summary: Summary) -> Section:
+def _groups(validation: Validation) -> Section:
+    summary = validation.summary
     small = f"An AUC needs at least {FEWEST_CASES} cases and {FEWEST_CASES} non-cases."
     return Section(
-        "By sex, age and ethnicity, where recorded",
+        f"Model {validation.model.id}, by sex, age and ethnicity where recorded",
         (small,) if any(group.auc is None for group in summary.groups) else (),
         ("Group", "Cases", "AUC", "Predicted", "Observed"),
         tuple(
