@@ -8,7 +8,9 @@ import pkgutil
 import shutil
 import sys
 from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
 from importlib import import_module
+from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import monotonic
@@ -78,6 +80,17 @@ def papers() -> None:
     expect(NAME in note.note(assessment, PATIENT_ID, NAME), "the note lacks the name")
 
 
+def patient_lists() -> None:
+    """A patient list is ranked into an Excel file, which is read back"""
+    from python_calamine import CalamineWorkbook
+
+    listed, ranked = home() / "list.csv", home() / "ranked.xlsx"
+    listed.write_text(f"patient_id,name,diabetes_years,hba1c (%)\n{PATIENT_ID},{NAME},12,8.1\n", "cp1252")
+    _command("score", listed, "--out", ranked)
+    with CalamineWorkbook.from_path(ranked) as book:
+        expect(PATIENT_ID in book.get_sheet_by_index(0).to_python()[1], "the patient is not in it")
+
+
 def history() -> None:
     """An encrypted history is written, backed up, restored and read"""
     from retinatriage.records.opening import open_history, set_up
@@ -142,6 +155,7 @@ STEPS: list[Callable[[], None]] = [
     care_rules,
     waterfall,
     papers,
+    patient_lists,
     history,
     credential_store,
     window,
@@ -151,6 +165,13 @@ STEPS: list[Callable[[], None]] = [
 
 def _assessment() -> "retinatriage.Assessment":
     return retinatriage.assess(model=None, **PATIENT)
+
+
+def _command(*arguments: object) -> None:
+    from retinatriage.cli.main import main
+
+    with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
+        main(list(map(str, arguments)), standalone_mode=False)
 
 
 @click.command("self-test")

@@ -1,0 +1,1 @@
+"""Builds the installers. Start at `build.py`."""

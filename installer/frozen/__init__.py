@@ -1,0 +1,1 @@
+"""What PyInstaller reads. It runs in the Python that is being frozen."""

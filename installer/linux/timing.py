@@ -1,0 +1,49 @@
+"""How long the frozen app takes to start, beside the same wheel on the same Python."""
+
+import os
+import subprocess
+from functools import partial
+from statistics import median
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+from installer.freeze import freeze
+from installer.product import COMMAND
+from installer.screen import virtual_screen
+from installer.toolchain import need_debian, python_for, run
+
+ROUNDS = 11
+
+
+def compare_start_up() -> None:
+    need_debian("x11-utils")
+    programs = [[str(freeze("linux") / COMMAND)], [str(python_for("linux")), "-s", "-m", COMMAND]]
+    with virtual_screen() as screen, TemporaryDirectory() as scratch:
+        env = screen | {"RETINATRIAGE_HOME": scratch, "XDG_CACHE_HOME": scratch}
+        env |= {"PYTHONDONTWRITEBYTECODE": "", "QT_QPA_PLATFORM": "xcb"}
+        for what, timed in {"window on screen": _first_window, "assess command": _assessment}.items():
+            # They take turns, so that a busy machine slows both. The first round fills the caches.
+            _, *rounds = (list(map(partial(timed, env=env), programs)) for _ in range(ROUNDS + 1))
+            frozen, wheel = map(median, zip(*rounds, strict=True))
+            print(f"{what:<20}frozen {frozen:.2f} s, wheel {wheel:.2f} s, ratio {frozen / wheel:.2f}", flush=True)
+
+
+def _first_window(program: list[str], env: dict[str, str]) -> float:
+    # The time limit ends the wait for a program that never shows a window.
+    watch = ["timeout", "60", "xev", "-root", "-event", "substructure"]
+    with subprocess.Popen(watch, env=os.environ | env, stdout=subprocess.PIPE, text=True) as events:
+        start = perf_counter()
+        with subprocess.Popen(program, env=os.environ | env, stderr=subprocess.DEVNULL) as app:
+            shown = any(line.startswith("MapNotify") for line in events.stdout or ())
+            seconds = perf_counter() - start
+            app.kill()
+        events.terminate()
+    if not shown:
+        raise RuntimeError(f"{program[0]} showed no window.")
+    return seconds
+
+
+def _assessment(program: list[str], env: dict[str, str]) -> float:
+    start = perf_counter()
+    run(*program, "assess", "diabetes_years=12", "hba1c=8", env=env)
+    return perf_counter() - start

@@ -1,0 +1,73 @@
+"""What `build.py` runs once its tools are in place."""
+
+import hashlib
+import os
+import subprocess
+import sys
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from pathlib import Path
+
+from installer import build
+from installer.freeze import freeze
+from installer.linux.package import build_deb
+from installer.linux.timing import compare_start_up
+from installer.macos.package import build_dmg
+from installer.product import DIST, HOST, LARGEST_INSTALLED_MB, LARGEST_SETUP_MB, LICENCES, VERSION, files_in, size_of
+from installer.toolchain import run
+from installer.windows.package import build_msi, build_setup, sign_programs
+
+PACKAGERS = {"windows": (build_setup, build_msi), "linux": (build_deb,), "macos": (build_dmg,)}
+SUMS = "SHA256SUMS"
+
+
+def package(system: str) -> bool:
+    """False if a size is over its limit. The limits bind on Windows; Qt for Linux needs 38 MB more, for ICU."""
+    app = sign_programs(freeze(system)) if system == "windows" else freeze(system)
+    DIST.mkdir(exist_ok=True)
+    (DIST / f"{system}-{LICENCES}").write_bytes(next(app.rglob(LICENCES)).read_bytes())
+    fits = [_report(f"{system}, installed", size_of(app), LARGEST_INSTALLED_MB)]
+    for packager in PACKAGERS[system]:
+        made = packager(app, VERSION, DIST)
+        fits.append(_report(made.name, made.stat().st_size, LARGEST_SETUP_MB if made.suffix == ".exe" else None))
+    return all(fits) or system != "windows"
+
+
+def _report(what: str, size: int, limit: int | None) -> bool:
+    fits = limit is None or size <= limit * 1e6
+    against = f"  {'within' if fits else 'OVER'} the limit of {limit} MB" if limit else ""
+    print(f"{what:<44}{size / 1e6:6.1f} MB{against}", flush=True)
+    return fits
+
+
+def write_sums(folder: Path) -> None:
+    files = [path for path in files_in(folder) if not path.name.startswith(SUMS)]
+    sums = "".join(f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.name}\n" for path in files)
+    (folder / SUMS).write_bytes(sums.encode())
+    (folder / f"{SUMS}.asc").unlink(missing_ok=True)
+    if key := os.environ.get("GPG_KEY_ID"):
+        run("gpg", "--batch", "--local-user", key, "--armor", "--detach-sign", folder / SUMS)
+
+
+def main() -> int:
+    parser = ArgumentParser("build.py", description=build.__doc__, formatter_class=RawDescriptionHelpFormatter)
+    parser.add_argument("systems", nargs="+", choices=PACKAGERS)
+    parser.add_argument("--test", action="store_true")
+    parser.add_argument("--lifecycle", action="store_true")
+    parser.add_argument("--time", action="store_true")
+    asked = parser.parse_args()
+    if foreign := set(asked.systems) - {HOST, "windows" if HOST == "linux" else HOST}:
+        parser.error(f"{', '.join(foreign)} cannot be built on {HOST}. Build it on that system.")
+    if (asked.lifecycle or asked.time) and HOST != "linux":
+        parser.error("--lifecycle and --time run on Linux only.")
+    fits = [package(system) for system in asked.systems]
+    write_sums(DIST)
+    if asked.time:
+        compare_start_up()
+    checks = ["check_frozen.py"] * (asked.test or asked.lifecycle) + ["check_lifecycle.py"] * asked.lifecycle
+    pytest = [sys.executable, "-m", "pytest", "-k", " or ".join(asked.systems), *checks]
+    failed = bool(checks) and subprocess.call(pytest, cwd=build.ROOT / "tests" / "installer" / "built")
+    return int(bool(failed) or not all(fits))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

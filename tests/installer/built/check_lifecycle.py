@@ -1,0 +1,105 @@
+"""Each installer, from a bare computer to the program's removal."""
+
+import hashlib
+import json
+import os
+import subprocess
+import time
+from contextlib import contextmanager
+
+import pytest
+from computers import AS_A_USER, Deb, Msi, Setup, earlier, released
+from PIL import ImageGrab
+
+from installer.product import NAME, VERSION, WORK, files_in
+from installer.screen import virtual_screen
+from installer.toolchain import need_debian, run
+from installer.windows.wine import windows_path, wine
+
+PATIENT = "Zoë Ω 李 1"
+"""No one Windows code page can spell it."""
+
+
+@pytest.fixture
+def computer(request, tmp_path):
+    with virtual_screen() if request.param is Deb else wine(tmp_path / "wine") as env:
+        yield request.param(tmp_path, env | {"RETINATRIAGE_PASSPHRASE": "a fictional clinic's passphrase"})
+
+
+def contents(folder):
+    return {path.relative_to(folder): hashlib.sha256(path.read_bytes()).hexdigest() for path in files_in(folder)}
+
+
+@contextmanager
+def read_only(computer):
+    run("chmod", "-R", "a-w", computer.folder)
+    try:
+        assert subprocess.run([*AS_A_USER, "touch", computer.folder / "proof"], capture_output=True).returncode
+        yield
+    finally:
+        run("chmod", "-R", "u+w", computer.folder)
+
+
+@pytest.mark.parametrize(
+    "computer", [Deb, Setup, Msi], ids=["linux-deb", "windows-setup", "windows-msi"], indirect=True
+)
+def test_a_patient_outlives_an_upgrade_and_the_removal(computer, tmp_path):
+    computer.install(earlier(computer, tmp_path))
+    assert computer.versions() == ["0.0.1"]
+    (own_file := computer.folder / "the clinic's notes.txt").write_text("Not the program's.")
+    saved = json.loads(
+        computer.command("assess", "diabetes_years=12", "hba1c=8", "--patient", PATIENT, "--save", "--json")
+    )
+    data = contents(computer.data)
+
+    computer.install(released(computer))
+    assert computer.versions() == [VERSION]
+    assert computer.shortcut.exists()
+    assert contents(computer.data) == data
+    installed, built = contents(computer.folder), contents(computer.app)
+    assert built.items() <= installed.items()
+    assert {path.name for path in installed.keys() - built.keys()} - {f"Uninstall {NAME}.exe"} == {own_file.name}
+    with read_only(computer):
+        assert "steps passed" in computer.command("self-test")
+        (read,) = json.loads(computer.command("history", PATIENT, "--json"))
+        assert read["outcomes"] == saved["outcomes"] != {}
+        assert PATIENT in computer.command("history", PATIENT)
+    data = contents(computer.data)
+
+    computer.uninstall()
+    assert computer.versions() == []
+    assert not computer.shortcut.exists()
+    assert list(computer.folder.rglob("*")) == [own_file]
+    assert contents(computer.data) == data != {}
+
+
+@pytest.mark.parametrize("computer", [Setup], ids=["windows-setup"], indirect=True)
+def test_the_shortcut_opens_the_window_and_setup_leaves_a_running_app_alone(computer):
+    need_debian("openbox", "xdotool")
+    computer.install(released(computer))
+    installed, env = contents(computer.folder), os.environ | computer.env
+    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    # Both end with the screen.
+    subprocess.Popen(["openbox", "--sm-disable"], env=env, **quiet)
+    subprocess.Popen(["wine", "start", windows_path(computer.shortcut)], env=env, **quiet)
+    run(
+        "timeout",
+        "180",
+        "xdotool",
+        "search",
+        "--sync",
+        "--onlyvisible",
+        "--name",
+        NAME,
+        "windowactivate",
+        "--sync",
+        env=env,
+    )
+    run("xdotool", "type", "--delay", "80", "TEST-1\tZoe Fictional\t58\t\tf\t2\t12\t\ty\t8,4\t146\t84\t", env=env)
+    run("timeout", "60", "xdotool", "search", "--sync", "--name", rf"{NAME}\*", env=env)  # The mark of unsaved typing.
+
+    with pytest.raises(RuntimeError, match="status 32"):
+        computer.install(released(computer))
+    assert contents(computer.folder) == installed
+    time.sleep(10)  # Only the picture waits for this: it is there to be looked at.
+    ImageGrab.grab(xdisplay=env["DISPLAY"]).save(WORK / "windows" / "screenshot.png")
