@@ -24,6 +24,10 @@ class Settings:
     """The referable risk that brings an exam forward; `None` takes the model's own."""
     idle_lock_minutes: Annotated[int, msgspec.Meta(ge=0, le=1440)] = 0
     """0 never locks."""
+    vision_open: bool = False
+    """Whether the form shows the tests of sight."""
+    vision_tests: tuple[str, ...] = ("acuity", "field")
+    """Those of `inputs.vision.TESTS` that the practice owns."""
 
 
 def load_settings() -> Settings:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retinatriage.care.rulebook import Below, rulebook
+from retinatriage.care.rulebook import Limits, rulebook
 from retinatriage.care.rules import LEVELS, decide
 from retinatriage.inputs.catalogue import CATALOGUE, GRADES
 from retinatriage.inputs.checking import check
@@ -24,6 +24,8 @@ VALUES = {
     "hba1c": [6, 6.9, 7, 12],
     "last_exam_date": [TODAY - timedelta(days) for days in (0, 20, 100, 200, 400, 800)],
     "last_exam_grade": GRADES,
+    "left_acuity": ["6/6", "6/18", "NLP"],
+    "left_corrected_acuity": ["6/6", "6/18"],
 } | dict.fromkeys(
     ["previous_exam_clear", "pregnant", "sudden_symptoms", "known_retinopathy", "known_oedema"], ("no", "no", "yes")
 )
@@ -172,8 +174,8 @@ def test_the_rules_name_only_inputs_choices_sources_and_rules_that_exist():
         assert set(rule.replaces) <= book.rules.keys()
         assert not (rule.above_threshold and rule.replaces)
         for name, condition in [*rule.when.items(), *rule.proven.items()]:
-            if isinstance(condition, Below):
-                assert CATALOGUE[name].units
+            if isinstance(condition, Limits):
+                assert CATALOGUE[name].possible
             else:
                 assert condition <= {"blank", "given", *getattr(CATALOGUE[name], "options", ())}
 

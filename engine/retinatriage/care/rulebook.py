@@ -3,23 +3,29 @@
 import tomllib
 from datetime import date
 from functools import cache
+from math import inf
 from typing import Literal
 
 import msgspec
 
 from retinatriage.care.result import Level
+from retinatriage.inputs.vision import EYES, Eye
 from retinatriage_resources import RESOURCES
 
 Guideline = Literal["ada", "nhs"]
 
 
-class Below(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    below: float
-    """In the input's standard unit."""
+class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """In the input's standard unit, which for an acuity is logMAR."""
+
+    below: float = inf
+    above: float = -inf
+    letters_lost: float | None = None
+    """The least that an acuity has fallen since the last visit that measured it."""
 
 
-Condition = frozenset[str] | Below
-"""The choices that meet it, among which "blank" and "given" fit any input; or a limit on a number."""
+Condition = frozenset[str] | Limits
+"""The choices that meet it, among which "blank" and "given" fit any input; or limits on a number."""
 
 
 class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -56,4 +62,15 @@ class Rulebook(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 @cache
 def rulebook() -> Rulebook:
-    return msgspec.convert(tomllib.loads((RESOURCES / "rules" / "eye_exams.toml").read_text("utf-8")), Rulebook)
+    """A rule whose name starts with EYE becomes one for each eye."""
+    book = msgspec.convert(tomllib.loads((RESOURCES / "rules" / "eye_exams.toml").read_text("utf-8")), Rulebook)
+    rules = {
+        name.replace("EYE", eye): _for_eye(rule, eye) if name.startswith("EYE") else rule
+        for name, rule in book.rules.items()
+        for eye in EYES
+    }
+    return msgspec.structs.replace(book, rules=rules)
+
+
+def _for_eye(rule: Rule, eye: Eye) -> Rule:
+    return msgspec.json.decode(msgspec.json.encode(rule).replace(b"EYE", eye.encode()), type=Rule)

@@ -5,9 +5,11 @@ from datetime import date, timedelta
 from typing import NamedTuple, get_args
 
 from retinatriage.care.result import Action, Level
-from retinatriage.care.rulebook import Below, Condition, Guideline, Rule, rulebook
+from retinatriage.care.rulebook import Condition, Guideline, Limits, Rule, rulebook
+from retinatriage.inputs.acuity import letters_between, logmar_of
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.checking import DAYS_A_YEAR, Checked
+from retinatriage.inputs.kinds import Entry
 
 LEVELS: tuple[Level, ...] = get_args(Level)
 """The most pressing first."""
@@ -53,6 +55,8 @@ def _fits(rule: Rule, given: Checked, guideline: Guideline, above_threshold: boo
     if rule.guideline not in (None, guideline) or (rule.above_threshold and not above_threshold):
         return False
     for name, condition in rule.when.items():
+        if _is_a_drop(condition) and name not in given.earlier:
+            return False
         if name not in given.problems and not _meets(given, name, condition):
             return False
     return all(name not in given.problems and _meets(given, name, each) for name, each in rule.proven.items())
@@ -60,9 +64,22 @@ def _fits(rule: Rule, given: Checked, guideline: Guideline, above_threshold: boo
 
 def _meets(given: Checked, name: str, condition: Condition) -> bool:
     entry = given.entries.get(name)
-    if isinstance(condition, Below):
-        return entry is not None and float(entry.value) < condition.below
-    return "blank" in condition if entry is None else entry.value in condition or "given" in condition
+    if not isinstance(condition, Limits):
+        return "blank" in condition if entry is None else entry.value in condition or "given" in condition
+    if (number := given.number(name)) is None or not condition.above < number < condition.below:
+        return False
+    return condition.letters_lost is None or (
+        name in given.earlier
+        and letters_between(_best_earlier(given, name)[1], given.entries[name]) >= condition.letters_lost
+    )
+
+
+def _is_a_drop(condition: Condition) -> bool:
+    return isinstance(condition, Limits) and condition.letters_lost is not None
+
+
+def _best_earlier(given: Checked, name: str) -> tuple[date, Entry]:
+    return min(given.earlier[name], key=lambda measured: logmar_of(measured[1]))
 
 
 def _apply(rule: Rule, given: Checked) -> _Finding:
@@ -92,4 +109,7 @@ def _reason(rule: Rule, given: Checked) -> str:
     for name in rule.when:
         if name in given.problems:
             return f"“{CATALOGUE[name].label}” is not valid, so it counts as its worst value until it is mended."
+    for name in (name for name, condition in rule.when.items() if _is_a_drop(condition)):
+        day, then = _best_earlier(given, name)
+        return rule.reason.format(then=then.typed, day=day, now=given.entries[name].typed)
     return rule.reason

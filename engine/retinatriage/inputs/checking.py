@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from difflib import get_close_matches
 from functools import cache
@@ -20,6 +20,8 @@ DAYS_A_YEAR = 365.25
 
 FOLLOWS_FROM = {"age": "birth_date", "diabetes_years": "diagnosis_date"}
 
+Earlier = Mapping[str, tuple[tuple[date, Entry], ...]]
+
 
 @dataclass(frozen=True)
 class Checked:
@@ -28,6 +30,8 @@ class Checked:
     entries: Mapping[str, Entry]
     problems: Mapping[str, str]
     today: date
+    earlier: Earlier = field(default_factory=dict)
+    """By input, what earlier visits measured and when. Only the care rules look at it."""
 
     def number(self, name: str) -> float | None:
         number = number_of(name, self.entries[name]) if name in self.entries else nan

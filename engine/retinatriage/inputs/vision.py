@@ -91,6 +91,8 @@ def _for_eye(eye: Eye, test: str, worse: Worse, spec: Quantity | Acuity) -> PerE
 
 PER_EYE = {each.spec.name: each for each in (_for_eye(eye, *measure) for measure in _MEASURES for eye in EYES)}
 """By input name, each right eye's before its twin."""
+DISTANCE_ACUITIES = frozenset(name for name, each in PER_EYE.items() if each.test == "acuity")
+"""Those that are compared from visit to visit."""
 
 DEFICITS = {
     "Low-luminance deficit": ("corrected_acuity", "low_luminance_acuity"),

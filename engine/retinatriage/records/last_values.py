@@ -5,6 +5,7 @@ from datetime import date
 from retinatriage.inputs.catalogue import CATALOGUE, GRADES_WITH_RETINOPATHY
 from retinatriage.inputs.checking import DAYS_A_YEAR
 from retinatriage.inputs.kinds import Quantity
+from retinatriage.inputs.vision import PER_EYE
 from retinatriage.records.kinds import Chart, LastValue
 
 MEASUREMENT_DAYS = 183
@@ -49,7 +50,8 @@ def _typed(chart: Chart, today: date) -> _Dated:
     candidates = []
     for record in chart.assessments:
         for name, entry in record.content.inputs.items():
-            if entry.derived_from or name in _LAST_EXAM:
+            # Sight that was carried over would pass for sight that has not changed.
+            if entry.derived_from or name in _LAST_EXAM or name in PER_EYE:
                 continue
             typed = entry.typed
             if name in _FOLLOWS_FROM:
