@@ -1,10 +1,11 @@
 """The window: a bar of pages, each built when it is first opened."""
 
+from pathlib import Path
 from pkgutil import resolve_name
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDropEvent, QKeySequence, QShortcut, QShowEvent
+from PySide6.QtWidgets import QApplication, QStackedWidget, QTabBar, QWidget
 
 from retinatriage_gui.context import Context
 from retinatriage_gui.pages.assess.page import AssessPage
@@ -19,6 +20,25 @@ PAGES = {
     "Clinic": "clinic.page:ClinicPage",
 }
 PREFERRED_SIZE = QSize(1320, 800)
+
+
+class _Drops(QObject):
+    """Takes a dropped file before any field can, which would type its address."""
+
+    def __init__(self, page: AssessPage) -> None:
+        super().__init__(page)
+        self._page = page
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not (isinstance(event, QDropEvent) and (urls := event.mimeData().urls())):
+            return False
+        # Always a copy: accepting a move would let the file manager delete the file.
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.setAccepted(len(urls) == 1 and urls[0].isLocalFile() and not QApplication.activeModalWidget())
+        if event.isAccepted() and event.type() == QEvent.Type.Drop:
+            path = Path(urls[0].toLocalFile())
+            QTimer.singleShot(0, self, lambda: self._page.open_lab_file(path))
+        return True
 
 
 class Window(QWidget):
@@ -44,6 +64,9 @@ class Window(QWidget):
         self.context.page_wanted.connect(self.open_page)
         self.assess.unsaved_changed.connect(self.setWindowModified)
         self.setLayout(column(frame(row(self.tabs, STRETCH, self.whose, margins=(14, 0)), "bar"), self._stack, gap=0))
+        QShortcut(QKeySequence("Ctrl+O"), self, lambda: self.assess.open_lab_file())
+        self.setAcceptDrops(True)
+        self._drops = _Drops(self.assess)
         self.assess.setFocus()
 
     def open_page(self, name: str) -> QWidget:
@@ -62,6 +85,9 @@ class Window(QWidget):
             self.show()
         else:
             self.showMaximized()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.windowHandle().installEventFilter(self._drops)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self.assess.may_discard())

@@ -30,10 +30,18 @@ _INPUTS = "\b\nInputs (a bare number is in the first unit; urea=43 is bun in mg/
 @json_option
 @click.option("--plot", type=_FILE, help="Draw the waterfalls to a PNG, SVG or PDF file.")
 @click.option("--report", type=_FILE, help="Write the one-page report to a PDF file.")
+@click.option("--fhir", type=_FILE, help="Write a FHIR R4 RiskAssessment, with its Observations, to a JSON file.")
 @click.option("--patient", metavar="ID", default="", help="Whose assessment this is.")
 @click.option("--save", is_flag=True, help="Keep it in the patient's history; a new ID makes a new patient.")
 def assess(
-    values: tuple[str, ...], model: str, as_json: bool, plot: Path | None, report: Path | None, patient: str, save: bool
+    values: tuple[str, ...],
+    model: str,
+    as_json: bool,
+    plot: Path | None,
+    report: Path | None,
+    fhir: Path | None,
+    patient: str,
+    save: bool,
 ) -> None:
     """Assess one patient: assess diabetes_years=12 "hba1c=64 mmol/mol"."""
     if save and not patient.strip():
@@ -54,6 +62,10 @@ def assess(
         from retinatriage.care.paper import report as paper
 
         write_whole(report, page.pdf(paper.report(assessment, patient)))
+    if fhir:
+        from retinatriage.exchange.messages.export import fhir_bundle
+
+        write_whole(fhir, fhir_bundle(assessment, patient))
     if save:
         from retinatriage.cli.history import unlocked_history
 

@@ -1,8 +1,11 @@
 """The form and its result, from an empty form to a saved visit."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from datetime import date
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker, QTimer, Signal
@@ -22,7 +25,7 @@ from retinatriage_gui.widgets.result import Result
 
 if TYPE_CHECKING:
     from retinatriage.records.history import History
-    from retinatriage.records.kinds import Chart, Patient, Record
+    from retinatriage.records.kinds import Chart, LastValue, Patient, Record
 
 WARM_UP_AFTER_MS = 30
 """Lets the form reach the screen before the engine's imports compete with it."""
@@ -39,11 +42,15 @@ class AssessPage(QWidget):
         self._live = LiveResult(context, self.form, self.result)
         self.save_button = button("Save", self.save, "primary", "Ctrl+S")
         self.new_button = button("New patient", self.new_patient, keys="Ctrl+N")
+        self.lab_button = button("Lab file…", self.open_lab_file)
+        self.lab_button.setToolTip("Open a FHIR or HL7 lab file (Ctrl+O), or drop one on the window")
         self.example_button = button("Fictional example", self.show_example, "quiet")
         self.status = label(role="small", wrap=True)
         self.other_patient = Notice(button("Keep values", self._keep_values), button("Clear values", self._drop_values))
         self.last_values = Notice(button("Last values…", self.offer_last_values, keys="Ctrl+L"))
-        self.paper = PaperButtons(context, self.result, lambda: (self.form.patient_id.text(), self.form.name.text()))
+        self.paper = PaperButtons(
+            context, self.result, lambda: (self.form.patient_id.text(), self.form.name.text()), self._dates
+        )
         self.opinions = button("Second opinions…", self._show_opinions, "quiet")
         self._lay_out()
 
@@ -62,8 +69,10 @@ class AssessPage(QWidget):
         QTimer.singleShot(WARM_UP_AFTER_MS, self, self._follow_settings)
 
     def _lay_out(self) -> None:
-        buttons = row(self.save_button, self.new_button, self.status, self.example_button, margins=(16, 10))
-        buttons.setStretch(2, 1)
+        buttons = row(
+            self.save_button, self.new_button, self.lab_button, self.status, self.example_button, margins=(16, 10)
+        )
+        buttons.setStretch(3, 1)
         form = frame(column(scrolling(self.form), buttons, gap=0), "card")
         form.setMinimumWidth(self.form.minimumSizeHint().width() + 14)
         form.setMaximumWidth(640)
@@ -112,6 +121,48 @@ class AssessPage(QWidget):
         self.form.fill({name: value.typed for name, value in chosen.items()})
         if chosen:
             self.last_values.say("")
+
+    def open_lab_file(self, path: Path | None = None) -> None:
+        from retinatriage_gui.pages.assess.lab_files.opening import open_lab_file
+
+        open_lab_file(self, self._context, path)
+
+    def joinable(self) -> Typed:
+        """The form, less the values of a past visit under correction, to which no lab file is added."""
+        typed = self.typed()
+        return typed if self._visit.day in (None, date.today()) else replace(typed, values={})
+
+    def take_from_file(self, found: Typed, dated: Mapping[str, "LastValue"], joining: bool) -> None:
+        """Add values to the form, whose own ID and name stay if they are `joining` it; otherwise it starts anew."""
+        self._context.page_wanted.emit("Assess")
+        typed = self.typed() if joining else Typed()
+        owner = (typed.patient_id or found.patient_id, typed.name or found.name)
+        if not (joining and typed == self.joinable()) and not self._begin(Typed(*owner)):
+            return
+        if self._visit.record:
+            # A correction cannot give new values their dates, so these make a visit of their own.
+            from retinatriage.records.kinds import LastValue
+
+            taken = {name: LastValue(typed.values[name], day, False) for name, day in self._dates().items()}
+            self._visit = Visit(self._visit.safe, taken=taken)
+        self._visit.owner = owner
+        self._visit.taken = {name: old for name, old in self._visit.taken.items() if name not in found.values}
+        self._visit.taken |= dated
+        with QSignalBlocker(self.form.patient_id), QSignalBlocker(self.form.name):
+            self.form.patient_id.set_text(owner[0])
+            self.form.name.set_text(owner[1])
+        self.form.fill(found.values)
+        self.status.setText(f"Filled {len(found.values)} from the file.")
+        self._look_up()
+
+    def _dates(self) -> dict[str, date]:
+        """The days of the values in the form that are older than the visit."""
+        if record := self._visit.record:
+            known = {name: (record.content.inputs[name].typed, day) for name, day in record.carried.items()}
+        else:
+            known = {name: (value.typed, value.date) for name, value in self._visit.taken.items()}
+        values = self.form.values()
+        return {name: day for name, (typed, day) in known.items() if values.get(name) == typed}
 
     def _show_opinions(self) -> None:
         from retinatriage_gui.pages.assess.opinions import Opinions
@@ -162,6 +213,7 @@ class AssessPage(QWidget):
         self.save_button.setEnabled(not moved)
         self.save_button.setText("Save correction" if visit.record and self._unsaved() else "Save")
         self.status.setText("")
+        self.example_button.setVisible(not typed.values)
         self.unsaved_changed.emit(self._unsaved())
 
     def _settle_owner(self) -> None:

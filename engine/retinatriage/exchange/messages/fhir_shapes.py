@@ -1,0 +1,152 @@
+"""The parts of FHIR R4 resources that are read. The decoder checks their types, and passes over all the rest."""
+
+from msgspec import Raw, Struct
+
+
+class Shape(Struct, rename="camel", frozen=True, gc=False):
+    pass
+
+
+class Coding(Shape, frozen=True):
+    system: str = ""
+    code: str = ""
+    display: str = ""
+
+
+class Concept(Shape, frozen=True):
+    coding: tuple[Coding, ...] = ()
+    text: str = ""
+
+    @property
+    def codes(self) -> set[str]:
+        return {coding.code for coding in self.coding}
+
+    @property
+    def words(self) -> list[str]:
+        return [text for text in (self.text, *(coding.display for coding in self.coding)) if text]
+
+
+class Identifier(Shape, frozen=True):
+    system: str = ""
+    value: str = ""
+    use: str = ""
+    type: Concept = Concept()
+
+
+class Reference(Shape, frozen=True):
+    reference: str = ""
+    identifier: Identifier = Identifier()
+    display: str = ""
+
+
+class Period(Shape, frozen=True):
+    start: str = ""
+    end: str = ""
+
+
+class Amount(Shape, frozen=True):
+    value: int | float | str | None = None
+    comparator: str = ""
+    unit: str = ""
+    code: str = ""
+
+
+class Name(Shape, frozen=True):
+    use: str = ""
+    text: str = ""
+    family: str = ""
+    given: tuple[str | None, ...] = ()
+
+
+class Meta(Shape, frozen=True):
+    last_updated: str = ""
+
+
+class Kind(Shape, frozen=True):
+    resource_type: str
+
+
+class Resource(Shape, frozen=True):
+    id: str = ""
+    meta: Meta = Meta()
+    contained: tuple[Raw, ...] = ()
+
+
+class Entry(Shape, frozen=True):
+    full_url: str = ""
+    resource: Raw = Raw()
+
+
+class Link(Shape, frozen=True):
+    relation: str = ""
+
+
+class Bundle(Resource, frozen=True):
+    entry: tuple[Entry, ...] = ()
+    link: tuple[Link, ...] = ()
+
+
+class Patient(Resource, frozen=True):
+    identifier: tuple[Identifier, ...] = ()
+    name: tuple[Name, ...] = ()
+    gender: str = ""
+    birth_date: str = ""
+    deceased_boolean: bool = False
+    deceased_date_time: str = ""
+
+
+class Medication(Resource, frozen=True):
+    code: Concept = Concept()
+
+
+class AboutSomeone(Resource, frozen=True):
+    subject: Reference = Reference()
+    status: str = ""
+    effective_date_time: str = ""
+    effective_instant: str = ""
+    effective_period: Period = Period()
+    issued: str = ""
+
+    @property
+    def effective(self) -> str:
+        return self.effective_date_time or self.effective_instant or self.effective_period.start
+
+
+class Report(AboutSomeone, frozen=True):
+    result: tuple[Reference, ...] = ()
+
+
+class Component(Shape, frozen=True):
+    code: Concept = Concept()
+    value_quantity: Amount = Amount()
+    value_codeable_concept: Concept = Concept()
+    value_string: str = ""
+    value_date_time: str = ""
+    value_integer: int | None = None
+
+
+class Observation(AboutSomeone, frozen=True):
+    identifier: tuple[Identifier, ...] = ()
+    component: tuple[Component, ...] = ()
+
+
+class Condition(AboutSomeone, frozen=True):
+    code: Concept = Concept()
+    clinical_status: Concept = Concept()
+    verification_status: Concept = Concept()
+    onset_date_time: str = ""
+    onset_period: Period = Period()
+    onset_age: Amount = Amount()
+    abatement_date_time: str = ""
+    recorded_date: str = ""
+
+
+class Prescription(AboutSomeone, frozen=True):
+    """A MedicationRequest or a MedicationStatement."""
+
+    intent: str = ""
+    do_not_perform: bool = False
+    medication_codeable_concept: Concept = Concept()
+    medication_reference: Reference = Reference()
+    authored_on: str = ""
+    date_asserted: str = ""

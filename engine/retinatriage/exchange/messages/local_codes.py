@@ -1,0 +1,111 @@
+"""A laboratory's own codes, which the user maps once. The file holds codes and inputs' names, and nothing else."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import msgspec
+
+from retinatriage.errors import RefusedError
+from retinatriage.exchange.lists.headers import recognise, units_of
+from retinatriage.exchange.messages.stated import LOINC, OWN_CODES, Result, plain
+from retinatriage.exchange.messages.units import fits
+from retinatriage.files import write_whole
+from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.codes import LOINC as LOINC_CODES
+from retinatriage.paths import file_mode, home, make_home
+
+FILE_NAME = "lab-codes.json"
+MEASURED = tuple(name for name in LOINC_CODES if units_of(name))
+"""What a local code can be mapped to."""
+
+_BY_LOINC = {code: name for name, codes in LOINC_CODES.items() for code in codes.split()}
+_DEVICE_TERMS = {
+    "MDC_PRESS_BLD_NONINV_SYS": "systolic_bp",
+    "MDC_PRESS_BLD_NONINV_DIA": "diastolic_bp",
+    "MDC_PULS_RATE_NON_INV": "pulse",
+}
+
+Mappings = dict[str, dict[str, str]]
+"""An input's name by system, then by code."""
+
+
+@dataclass(frozen=True)
+class LocalCode:
+    system: str
+    code: str
+    text: str
+    unit: str
+    mapped: str
+    """The input that it is read as, if any."""
+    could_be: tuple[str, ...]
+    """The inputs that its unit allows."""
+    likely: str
+    """The one of those that its text names, if any. It is never used unless the user maps it."""
+
+
+def label_of(name: str) -> str:
+    return "Urea" if name == "urea" else CATALOGUE[name].label
+
+
+def name_of(result: Result, mappings: Mappings) -> str:
+    """The input that a result is of, or nothing. A standard code outranks a local one."""
+    for system, code, _ in result.codes:
+        if system == LOINC and code in _BY_LOINC:
+            return _BY_LOINC[code]
+        if system == OWN_CODES and code in CATALOGUE:
+            return code
+    if any(code.system == LOINC for code in result.codes):
+        return ""
+    return next(filter(None, (mappings.get(system, {}).get(code) for system, code, _ in result.codes)), "")
+
+
+def local_codes(results: Iterable[Result], mappings: Mappings) -> list[LocalCode]:
+    """Those that are mapped, or in a unit that some input has."""
+    found: dict[tuple[str, str], LocalCode] = {}
+    for codes, units in dict.fromkeys((result.codes, result.units) for result in results):
+        if not codes or not codes[0].code or any(code.system in (LOINC, OWN_CODES) for code in codes):
+            continue
+        system, code, text = codes[0]
+        mapped = mappings.get(system, {}).get(code, "")
+        could_be = tuple(name for name in MEASURED if name == mapped or fits(units, units_of(name)))
+        if could_be:
+            likely = next((name for name in map(_called, (text, code)) if name in could_be), "")
+            local = LocalCode(system, code, plain(text), "".join(units[:1]), mapped, could_be, likely)
+            found.setdefault((system, code), local)
+    return sorted(found.values(), key=lambda local: (not (local.mapped or local.likely), local.system, local.code))
+
+
+def load_mappings() -> Mappings:
+    path = home() / FILE_NAME
+    try:
+        mappings = msgspec.json.decode(path.read_text("utf-8-sig"), type=Mappings)
+        _check(name for codes in mappings.values() for name in codes.values())
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError, msgspec.DecodeError, RefusedError) as error:
+        raise RefusedError(f"Cannot read {path}: {error} Mend the file, or delete it and map again.") from error
+    return mappings
+
+
+def remember(chosen: Mapping[LocalCode, str]) -> None:
+    """An empty name forgets the code."""
+    _check(filter(None, chosen.values()))
+    mappings = load_mappings()
+    for local, name in chosen.items():
+        mappings.setdefault(local.system, {})[local.code] = name
+    kept = {system: {code: name for code, name in codes.items() if name} for system, codes in mappings.items()}
+    content = msgspec.json.encode({system: codes for system, codes in kept.items() if codes})
+    write_whole(make_home() / FILE_NAME, msgspec.json.format(content), file_mode())
+
+
+def _called(text: str) -> str:
+    """Words in brackets may make it another test, as in “Glucose (urine)”."""
+    meaning = recognise(re.sub(r"(?i)\(calc\w*\)", "", re.sub(r"(?i)\bchol\b\.?", "cholesterol", plain(text))).strip())
+    return meaning.name if meaning and not meaning.unit else _DEVICE_TERMS.get(text, "")
+
+
+def _check(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in MEASURED:
+            raise RefusedError(f"“{name}” is not one of {', '.join(MEASURED)}.")

@@ -1,0 +1,52 @@
+"""A file's values as they are offered, and whether the file is about the patient in the form."""
+
+import datetime
+from dataclasses import dataclass
+
+from retinatriage.exchange.messages.choosing import LabPatient
+from retinatriage.records.last_values import _is_old
+from retinatriage.records.text import folded_id
+from retinatriage.records.worklist_links import may_be_one
+from retinatriage_gui.pages.assess.visit import Typed
+
+
+@dataclass(frozen=True)
+class Offered:
+    typed: str
+    date: datetime.date | None
+    old: bool
+    doubt: str
+
+    @property
+    def is_sound(self) -> bool:
+        return not (self.old or self.doubt)
+
+
+def offered(patient: LabPatient) -> dict[str, Offered]:
+    values = {}
+    for name, value in patient.inputs.items():
+        old = bool(value.date and not value.lasting and _is_old(name, value.date, datetime.date.today()))
+        doubt = "Two values are given" if value.disputed else "" if value.date or value.lasting else "No date"
+        values[name] = Offered(value.typed, value.date, old, doubt)
+    return values
+
+
+def who(patient_id: str, name: str, born: str = "") -> str:
+    return ", ".join(filter(None, (name, patient_id and f"ID {patient_id}", born and f"born {born}")))
+
+
+def who_in_file(patient: LabPatient) -> str:
+    born = patient.inputs.get("birth_date")
+    return who(patient.id, patient.name, born.typed if born else "")
+
+
+def who_in_form(form: Typed) -> str:
+    return who(form.patient_id, form.name, form.values.get("birth_date", ""))
+
+
+def is_in_form(patient: LabPatient, form: Typed) -> bool:
+    """Only if an ID is the same and nothing else differs."""
+    ids = set(filter(None, map(folded_id, (patient.id, *patient.other_ids))))
+    both = (name for name in ("birth_date", "sex") if name in form.values and name in patient.inputs)
+    agree = all(form.values[name] == patient.inputs[name].typed for name in both)
+    return folded_id(form.patient_id) in ids and may_be_one(patient.name, form.name) and agree

@@ -1,0 +1,114 @@
+from datetime import date
+
+import pytest
+
+from retinatriage.exchange.messages.reading import SHARED_ID
+from tests.exchange.messages.fictional import PID, obx, oru, results
+
+FIRST = oru(obx(value="9.9"))
+BO = "PID|1||F-2^^^CLINIC^MR||Fiction^Bo||19500101|M"
+
+
+def test_a_message_gives_its_patient_and_dated_results_and_nothing_else(one):
+    pid = "PID|1||123-45-6789^^^^SS~N-9^^^NHS^NH~F-1^^^CLINIC^MR||O\\T\\Fiction^Ada||196003041200|F"
+    found = one(oru(obx(), obx("5196-1^Hepatitis B^LN", "Reactive", kind="ST"), pid=pid))
+    assert (found.id, found.other_ids, found.name, found.problems) == ("F-1", ("N-9",), "Ada O&Fiction", ())
+    assert {name: (value.value, value.date) for name, value in found.inputs.items()} == {
+        "sex": ("female", None),
+        "birth_date": ("1960-03-04", None),
+        "hba1c": (7.5, date(2026, 3, 1)),
+    }
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.replace("\r", "\n"),
+        lambda text: text.replace("\r", "\r\n\r\n"),
+        lambda text: text.rstrip(),
+        lambda text: text.encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.encode("latin-1"),
+        lambda text: f"\x0b{text}\x1c\r",
+        lambda text: text.replace("^~\\&", "^~\\&#"),
+        lambda text: text.replace("|", "!").replace("^", "$"),
+        lambda text: f"FHS|^~\\&\rBHS|^~\\&\r{text}{text}BTS|2\rFTS|1\r",
+        lambda text: f"\ufeff{text}\ufeff{text}",
+        lambda text: f"{text}OBX|2|ED|pdf||{'A' * 100_000}||||||F\r",
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved(one, saved):
+    text = oru(obx("2160-0^^LN", "88.4", "µmol/L"), pid=PID.replace("Ada", "Zoë"))
+    found = one(saved(text))
+    assert (found, found.name, results(found)) == (one(text), "Zoë Fiction", {"creatinine": 1})
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        (oru(obx(), order="A2", time="20260401"), 7.5),
+        (oru(obx(), order="A2", time="20260201"), 9.9),
+        (oru(obx(status="P"), order="A2", time="20260401"), 9.9),
+        (oru(obx(status=""), order="A2", time="20260401", status=""), 9.9),
+        (oru(obx(), order="A2", time="20270401"), 9.9),
+        (oru(obx(status="C")), 7.5),
+        (oru(obx(status="C"), time="20260220", sent="20260305"), 7.5),
+        (oru(obx(), status="C"), 7.5),
+        (oru(obx(status="C"), order="A0", time="20260101", sent="20260601"), 9.9),
+        (oru(obx(value='""', status="D")), None),
+        (oru(obx(value="9.9", status="W"), sent="20260305"), None),
+        (oru(obx(value="", status="D"), time="", sent="20260305"), None),
+        (oru(obx(status="W"), order="A2"), 9.9),
+        (oru(status="X"), None),
+        (oru(obx(unit="mg/dL"), order="A2", time="20260401"), None),
+    ],
+)
+def test_the_latest_final_result_stands_whatever_the_files_order(one, later, expected):
+    for text in (FIRST + later, later + FIRST):
+        found = one(text)
+        assert results(found).get("hba1c") == expected
+        assert expected or found.problems
+
+
+def test_a_withdrawn_result_gives_way_to_the_one_before_or_to_its_replacement(one):
+    wrong = oru(obx(), order="A2", time="20260401") + oru(obx(status="W"), order="A2", time="20260401", sent="20260403")
+    assert results(one(FIRST + wrong)) == {"hba1c": 9.9}
+    assert results(one(wrong + oru(obx(value="8"), order="A2", time="20260401", sent="20260404"))) == {"hba1c": 8}
+
+
+def test_a_preliminary_result_counts_once_it_is_declared_final(one):
+    assert results(one(oru(obx(status="P")) + oru(obx(value="", status="U")))) == {"hba1c": 7.5}
+
+
+def test_times_are_compared_across_zones_and_a_series_keeps_its_last(one):
+    series = (obx(value="8", time="202603012300-0500"), obx(value="9", time="202603020100+0000"))
+    for status in "FC":
+        value = one(oru(*series, status=status)).inputs["hba1c"]
+        assert (value.value, value.date) == (8, date(2026, 3, 1))
+
+
+def test_two_values_for_one_moment_are_pointed_out_but_two_units_are_not(one):
+    assert one(oru(obx(), obx("59261-8^^LN", "58", "mmol/mol"))).problems == ()
+    found = one(oru(obx(), obx(value="9")))
+    assert (found.inputs["hba1c"].disputed, found.problems) == (True, ("HbA1c of 2026-03-01 is also given as 7.5 %.",))
+
+
+def test_a_pressure_written_as_a_fraction_and_a_dipstick_are_read(one):
+    found = one(oru(obx("55284-4^^LN", "^146^/^84", "mm[Hg]", kind="SN"), obx("20454-5^^LN", "++", "", kind="ST")))
+    assert results(found) == {"systolic_bp": 146, "diastolic_bp": 84, "urine_protein": "2+"}
+
+
+def test_results_never_cross_between_patients(read):
+    twin = PID.replace("19600304", "19700101")
+    found = read(FIRST + oru(obx(), pid=BO) + oru(obx(value="6"), pid="") + oru(obx(value="5"), pid=twin))
+    assert [(each.id, results(each)["hba1c"], SHARED_ID in each.problems) for each in found] == [
+        ("F-1", 9.9, True),
+        ("F-2", 7.5, False),
+        ("", 6, False),
+        ("F-1", 5, True),
+    ]
+
+
+@pytest.mark.parametrize(("ending", "dead"), [("|N", False), ("|NO", False), ("|Y", True), ("20260101|", True)])
+def test_death_is_taken_only_where_it_is_stated(one, ending, dead):
+    assert ("deceased" in one(oru(obx(), pid=PID + "|" * 21 + ending)).inputs) == dead
