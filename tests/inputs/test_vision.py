@@ -51,7 +51,7 @@ def test_light_perception_is_ordered_beyond_hand_movements_but_shows_no_number()
     [
         (0.5, "0.5 logMAR (20/63) or 0.5 decimal (20/40)"),
         (60, "60 letters (20/63) or 20/60 or 6/60"),
-        ("0", "0 logMAR (20/20) or 0 letters (20/1002)"),
+        ("0", "0 logMAR (20/20) or 0 letters (20/1000)"),
         ("20/0", "not a possible"),
         ("20/4", "not a possible"),
         ("101 letters", "not a possible"),

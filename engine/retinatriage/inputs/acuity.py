@@ -34,7 +34,7 @@ _NOTATIONS = (
     | dict.fromkeys(("letters", "letter", "etdrs", "etdrsletters"), "letters")
 )
 _CHART_LINES = {
-    20: (10, 13, 15, 16, 20, 25, 30, 32, 40, 50, 60, 63, 70, 80, 100, 120, 125, 160, 200, 250, 300, 320, 400, 800),
+    20: (10, 13, 15, 16, 20, 25, 30, 32, 40, 50, 60, 63, 70, 80, 100, 120, 125, 160, 200, 250, 320, 400, 500, 1000),
     6: (3, 3.8, 4, 4.5, 4.8, 5, 6, 7.5, 9, 9.5, 12, 15, 18, 19, 24, 30, 36, 38, 48, 60, 120),
 }
 _DATE = re.compile(r"[0-9]+([-/.])[0-9]+\1[0-9]{2}.*|[0-9]{1,2}-[a-z]{3}|[a-z]{3}-[0-9]{2}")
@@ -90,7 +90,7 @@ class Acuity(Named):
             each.typed if "/" in each.typed else f"{each.typed} ({snellen(logmar_of(each))})"
             for each in self.readings(plain)
         ]:
-            return f"{plain} could be {' or '.join(readings)}. Give its notation."
+            return f"{plain} could be {' or '.join(readings)}. Add the notation to it, or to a list's header."
         if _DATE.fullmatch(fold(text)):
             return f"“{text}” is a date. Spreadsheets turn 6/12 into one: format the column as text and type it again."
         return f"“{text}” is not an acuity. Type one such as {self.accepts}."

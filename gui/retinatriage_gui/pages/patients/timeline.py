@@ -13,6 +13,7 @@ from retinatriage_gui.pages.patients.words import changed, kind, summary, who
 from retinatriage_gui.widgets.listing import Listing
 from retinatriage_gui.widgets.parts import STRETCH, column, label, row, say
 from retinatriage_gui.widgets.plot import Plot
+from retinatriage_gui.widgets.vision_trends import VisionTrends
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,6 +29,7 @@ class Timeline(QWidget):
         self.trends = Plot(context, least_height=PLOT_HEIGHT)
         self.trends.setMinimumWidth(420)
         self.trends.setMaximumHeight(PLOT_HEIGHT)
+        self.vision = VisionTrends(context)
         self.remark, self.identities = label(role="muted", wrap=True), label(role="small", wrap=True)
         self.identities.setMinimumWidth(1)  # A long word must not widen the window.
         self.earlier = QCheckBox("Show earlier versions")
@@ -36,7 +38,7 @@ class Timeline(QWidget):
         self.records.setMinimumHeight(150)
         self.records.itemClicked.connect(lambda: self.records.opened.emit(self.records.chosen()))
         heading = row(label("Timeline", "heading"), STRETCH, self.earlier)
-        layout = column(self.trends, heading, self.remark, self.identities, self.records, gap=6)
+        layout = column(self.trends, self.vision, heading, self.remark, self.identities, self.records, gap=6)
         layout.setStretchFactor(self.records, 1)
         self.setLayout(layout)
         self.setFocusProxy(self.records)
@@ -50,6 +52,7 @@ class Timeline(QWidget):
         if chart.assessments:
             draw = partial(_draw, chart, self._context.settings.units == "si")
             self.trends.show_figure(draw, "Risk, HbA1c and pressure over time. The timeline holds the same values.")
+        self.vision.show_visits(record.content for record in chart.assessments)
         self.earlier.setVisible(bool(chart.retired or chart.earlier_identities))
         if not chart.timeline:
             say(self.remark, "No assessment or eye exam is on record.")
