@@ -1,4 +1,5 @@
 import csv
+from threading import Event
 
 import pytest
 from PySide6.QtCore import Qt
@@ -153,9 +154,11 @@ def test_cancelling_while_it_saves_keeps_the_last_list(coordinator, monkeypatch)
     coordinator.bring()
     page, member = coordinator.page, worklist_rows._member
     dialog = coordinator.preview("MRN,HbA1c\n009,12\n")
+    page.busy.cancel.clicked.connect((pressed := Event()).set)
 
     def cancelling(*cell):
         page.busy.cancel.clicked.emit()
+        assert pressed.wait(30)
         return member(*cell)
 
     monkeypatch.setattr(worklist_rows, "_member", cancelling)

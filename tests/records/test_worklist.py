@@ -150,7 +150,8 @@ def test_someone_who_is_only_on_the_worklist_can_be_exported_and_erased(history,
     bring()
     history.worklist.note_call("B", "declined", "Moving away")
     backup = history.backups.make()
-    assert history.export(path := tmp_path / "out.json") == 3
+    path = tmp_path / "out.json"
+    assert history.export(path) == 3
     assert history.export(path, "B") == 1
     [held] = json.loads(path.read_bytes())
     assert (held["worklist"]["rows"][0]["name"], held["worklist"]["calls"][0]["note"]) == ("Bo Madeup", "Moving away")

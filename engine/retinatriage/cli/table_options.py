@@ -35,6 +35,8 @@ def _reading(table: "Table") -> Iterator[str]:
     for column in table.mapping:
         name, unit = column.meaning
         yield f"  {column.header} -> {name}" + (f" ({unit})" if unit else "")
+    if totals := table.sheet.totals:
+        yield f"Passed over as totals: row {', '.join(map(str, totals))}."
     if table.unused:
         yield f"Not used: {', '.join(table.unused)}."
     yield from (f"Left out as unclear. {column.question}" for column in table.columns if column.doubt)

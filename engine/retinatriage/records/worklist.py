@@ -31,6 +31,7 @@ Stored = str | tuple[str, str, str]
 DEFAULT_CAPACITY = 50
 
 _CALL = "call"
+_SELECT = "SELECT key, id, name, phone, line, inputs FROM worklist_rows ORDER BY number"
 _INSERT = "INSERT INTO worklist_rows (key, id, name, phone, line, inputs) VALUES (?, ?, ?, ?, ?, ?)"
 
 
@@ -112,9 +113,7 @@ class Worklist:
                 "SELECT one.id, kept.id FROM patients AS one JOIN patients AS kept ON one.merged_into = kept.number"
             )
             kept = dict(db.execute(merged))
-            rows = map(
-                Listed._make, db.execute(f"SELECT {', '.join(Listed._fields)} FROM worklist_rows ORDER BY number")
-            )
+            rows = map(Listed._make, db.execute(_SELECT))
             return take((r._replace(key=kept[r.key], id=kept[r.key]) if r.key in kept else r for r in rows), charts)
 
     def note_call(self, key: str, status: str | None = None, note: str | None = None) -> Call:

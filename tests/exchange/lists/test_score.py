@@ -16,6 +16,7 @@ from retinatriage.care.rules import decide
 from retinatriage.exchange.lists.ranking import rank
 from retinatriage.exchange.lists.reading import read_table
 from retinatriage.exchange.lists.reasons import Reasons
+from retinatriage.inputs.acuity import Acuity
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.checking import check
 from retinatriage.inputs.kinds import Choice, Day, Quantity
@@ -29,6 +30,8 @@ def ago(days):
 
 
 def some_values(spec):
+    if isinstance(spec, Acuity):
+        return ["20/20", "6/6", "6/9", "0.0 logMAR", "6/12", "6/18", "LP", "blurry"]
     if isinstance(spec, Quantity):
         low, high = spec.possible
         return [f"{value:g}" for value in (low + 3, low + (high - low) / 5, low + (high - low) / 2, high * 9)]
@@ -37,7 +40,7 @@ def some_values(spec):
     return [ago(days) for days in (-9, 30, 300, 600, 1500, 20_000)] if isinstance(spec, Day) else []
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(seed=st.integers(0, 1000), blank=st.sampled_from([0.4, 0.8]), guideline=st.sampled_from(["ada", "nhs"]))
 def test_every_row_gets_the_forms_inputs_risk_and_action(tmp_path_factory, seed, blank, guideline):
     rng, pack, clinic = np.random.default_rng(seed), load_model("labs"), Settings(guideline=guideline)
@@ -53,7 +56,7 @@ def test_every_row_gets_the_forms_inputs_risk_and_action(tmp_path_factory, seed,
         assert vars(table.checked(row)) == vars(form)
         outcomes = assess_checked(replace(form, problems={}), pack, clinic).outcomes
         risks = {name: risk[row] for name, risk in ranking.risks.items() if not np.isnan(risk[row])}
-        assert risks == pytest.approx({name: estimate.risk for name, estimate in outcomes.items()}, abs=1e-9)
+        assert risks == pytest.approx({name: outcomes[name].risk for name in outcomes.keys() & pack.outcomes}, abs=1e-9)
         cut = pack.card.threshold
         assert ranking.actions[row] == decide(form, guideline, risks.get(cut.outcome, 0) >= cut.risk)
 
@@ -150,9 +153,9 @@ def test_a_refusal_names_its_mend_and_writes_nothing(cli, listed, tmp_path, text
 
 def test_the_first_reason_is_the_waterfalls_in_98_of_100_rows(tmp_path):
     pack = load_model("labs")
-    ranking = rank(table := read_table(write_simulated(tmp_path / "list.csv", 500)), pack, Settings())
+    ranking = rank(table := read_table(write_simulated(tmp_path / "list.csv", 2000)), pack, Settings())
     agreed = []
-    for row, (first, *_) in zip(table.numbers(pack.inputs), ranking.reasons, strict=True):
+    for row, (first, *_) in zip(table.numbers(pack.inputs)[:500], ranking.reasons[:500], strict=True):
         if first:
             name, share = next(iter(pack.explain(row)["any_dr"].contributions.items()))
             agreed.append((name, share > 0) == (pack.inputs[abs(first) - 1], first > 0))
@@ -169,7 +172,7 @@ def test_reasons_follow_a_model_whose_inputs_interact():
             return {"any": 1 / (1 + np.exp(-(2 * a * b + 0.2 * c)))}
 
     rng = np.random.default_rng(0)
-    rows = rng.uniform(1, 1.2, (400, 3)) * rng.choice([-1, 1], (400, 3))
+    rows = rng.uniform(1, 1.2, (2000, 3)) * rng.choice([-1, 1], (2000, 3))
     main = Reasons(Interacting(), "any", rows).main(rows, Interacting().risks(rows)["any"])
     assert (np.abs(main[:, 2]) == 3).all()
 

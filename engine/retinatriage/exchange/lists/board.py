@@ -63,15 +63,15 @@ class Board:
         if isinstance(only, Status):
             shown &= ranking.statuses == only
         elif only:
-            shown &= self._with_problems if only == WITH_PROBLEMS else ranking.levels == LEVELS.index(only)  # type: ignore[arg-type]
+            shown &= self._with_problems if only == WITH_PROBLEMS else ranking.levels == LEVELS.index(only)
         for word in _plain(search).split():
             shown &= np.array([word in text for text in self._searched], bool)
-        return ranking.order[shown[ranking.order]]
+        return ranking.order.compress(shown[ranking.order])
 
     def queue(self) -> np.ndarray:
         """Those who are due an exam or a referral and have not been booked, in rank order."""
         rows = self.rows(calls=OPEN)
-        return rows[(self.ranking.ranks[rows] > 0) & (self.ranking.levels[rows] != LEVELS.index("routine"))]
+        return rows.compress((self.ranking.ranks[rows] > 0) & (self.ranking.levels[rows] != LEVELS.index("routine")))
 
     def expect(self, capacity: int) -> Yield:
         queue = self.queue()

@@ -75,11 +75,11 @@ def read_cell(name: str, text: str, retype: Retype, today: date) -> Cell:
 
 def code(text: str) -> str:
     """The form in which answers are compared; a spreadsheet writes 1 as 1.0."""
-    return _WHOLE.sub(r"\1", fold(tidy(text)))
+    return _WHOLE.sub(r"\1", fold(tidy(text))).removesuffix(".")
 
 
 def as_choice(codes: Mapping[str, str]) -> Retype:
-    return lambda text: (codes.get(code(text)) or (code(text) if _WHOLE.fullmatch(text) else text), "")
+    return lambda text: (codes.get(code(text)) or _WHOLE.sub(r"\1", text).removesuffix("."), "")
 
 
 def decimal_mark(texts: Iterable[str]) -> str:

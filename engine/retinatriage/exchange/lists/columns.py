@@ -15,16 +15,19 @@ from retinatriage.exchange.lists.coded import Coded
 from retinatriage.exchange.lists.headers import (
     ABOUT_THE_PERSON,
     IGNORE,
+    NOTATIONS,
     TARGETS,
     Meaning,
+    notation_called,
     preference,
     recognise,
     unit_called,
     units_of,
 )
+from retinatriage.inputs.acuity import Acuity
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.checking import FOLLOWS_FROM
-from retinatriage.inputs.kinds import Choice, Day, Quantity, Text, Unit, UnreadableError
+from retinatriage.inputs.kinds import Choice, Day, Quantity, Unit, UnreadableError
 
 Units = Literal["conventional", "si"]
 ENOUGH_FOR_A_MEDIAN = 8
@@ -95,7 +98,9 @@ def gives(name: str) -> tuple[str, ...]:
 
 
 def ways_to_read(name: str) -> list[str]:
-    """The units, or orders of dates, that a setting can state."""
+    """The units, notations or orders of dates that a setting can state."""
+    if isinstance(CATALOGUE.get(name), Acuity):
+        return list(NOTATIONS)
     return [*cells.DATE_ORDERS] if isinstance(CATALOGUE.get(name), Day) else [unit.symbol for unit in units_of(name)]
 
 
@@ -142,7 +147,7 @@ def _without_rivals(columns: Sequence[Column]) -> Iterator[Column]:
 
 
 def _read(source: _Source, units: Units | None, some_in_si: bool) -> Column:
-    name, unit = source.meaning
+    name = source.meaning.name
     spec = CATALOGUE.get(gives(name)[0])
     if name in (IGNORE, *ABOUT_THE_PERSON):
         return Column(source.header, Meaning(name))
@@ -154,15 +159,15 @@ def _read(source: _Source, units: Units | None, some_in_si: bool) -> Column:
         column = _choice(source, spec)
     elif isinstance(spec, Day):
         column = _day(source)
-    elif isinstance(spec, Text):
-        column = source.read("", lambda text: ("" if cells.is_blank(text) else text, ""))
+    elif isinstance(spec, Acuity):
+        column = _acuity(source)
     else:
-        column = source.read(unit, lambda text: (f"{text} {unit}".strip() if _is_bare(text) else text, ""))
+        column = source.read("", lambda text: ("" if cells.is_blank(text) else text, ""))
     return column if source.told or column.doubt else _unless_unreadable(source, column)
 
 
 def _is_bare(text: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?[0-9.,]+", text))
+    return bool(re.fullmatch(r"[-+]?[0-9.,]*[0-9]", text))
 
 
 def _unless_unreadable(source: _Source, column: Column) -> Column:
@@ -223,6 +228,17 @@ def _fits(spec: Quantity, unit: Unit, numbers: np.ndarray, typically: bool) -> b
     low, high = typical or spec.possible
     middle = float(np.median(numbers))
     return middle >= unit.lowest and low <= unit.to_standard(middle) <= high
+
+
+def _acuity(source: _Source) -> Column:
+    notation = notation_called(source.meaning.unit)
+    if source.told and source.meaning.unit and not notation:
+        raise source.refuse(" or ".join(NOTATIONS))
+    if not notation and (bare := next(filter(_is_bare, source.texts.values), None)):
+        return source.ask(f"a bare acuity, such as {bare}, depends on its notation.", NOTATIONS)
+    return source.read(
+        notation, lambda text: (NOTATIONS[notation].format(text) if _is_bare(text) and notation else text, "")
+    )
 
 
 def _choice(source: _Source, spec: Choice) -> Column:

@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
 
 from retinatriage.errors import RefusedError
+from retinatriage.inputs.acuity import Acuity
 from retinatriage.inputs.catalogue import CATALOGUE, UREA_MG_DL
 from retinatriage.inputs.kinds import Quantity, Unit, fold
 
@@ -22,6 +23,8 @@ TARGETS = {
 } | {name: spec.label for name, spec in CATALOGUE.items()}
 """All that a column can be read as, with its label."""
 ABOUT_THE_PERSON = ("patient_id", "name", "phone")
+NOTATIONS = {"logMAR": "{} logMAR", "decimal": "{} decimal", "letters": "{} letters", "20/": "20/{}", "6/": "6/{}"}
+"""What a column's bare acuities may be in, and how each is then typed."""
 
 _OWN_SYNONYMS = {
     "patient_id": "mrn, medical record number, nhs number, nhs no, hospital number, patient number, patient no, "
@@ -62,9 +65,23 @@ def recognise(header: str) -> Meaning | None:
         return Meaning(name, "%" if "%" in header else "")
     for gap in re.finditer(r"[\W_]+|(?<=[a-z])(?=[A-Z])", header):
         rest = header[gap.end() :].removeprefix("in ").removeprefix("in_")
-        if (name := _named(header[: gap.start()])) and unit_called(name, rest):
+        if (name := _named(header[: gap.start()])) and (unit_called(name, rest) or _is_notation(name, rest)):
             return Meaning(name, rest)
     return None
+
+
+def with_units(headers: Sequence[str], below: Sequence[str]) -> list[str] | None:
+    """The headers joined to the row below them, if that is a row of units."""
+    joined, found = list(headers), False
+    for place, (header, cell) in enumerate(zip(headers, below, strict=False)):
+        if (unit := cell.strip(" ()[]-"))[:1].isdigit():
+            return None
+        if unit and (meaning := recognise(header)) and units_of(meaning.name):
+            stated = unit_called(meaning.name, unit)
+            found = found or bool(stated)
+            if not stated or stated != unit_called(meaning.name, meaning.unit):
+                joined[place] = f"{header} ({unit})"
+    return joined if found else None
 
 
 def preference(header: str) -> int:
@@ -88,6 +105,12 @@ def unit_called(name: str, spelling: str) -> Unit | None:
     return next((unit for unit in units_of(name) if wanted in map(_bare, (unit.symbol, *unit.spellings))), None)
 
 
+def notation_called(spelling: str) -> str:
+    return ({fold(each): each for each in NOTATIONS} | {"etdrs": "letters", "etdrsletters": "letters"}).get(
+        fold(spelling), ""
+    )
+
+
 def find_header(wanted: str, headers: Collection[str]) -> str:
     for same in (str, fold, _key):
         if found := [header for header in headers if same(header) == same(wanted)]:
@@ -107,6 +130,10 @@ def read_settings(settings: Iterable[str], headers: Collection[str]) -> dict[str
             raise RefusedError(f"--column “{setting}”: write HEADER=NAME or HEADER=NAME:UNIT. NAME is one of {names}.")
         meanings[find_header(match[1].strip(), headers)] = Meaning(match[2].lower(), (match[3] or "").strip())
     return meanings
+
+
+def _is_notation(name: str, spelling: str) -> bool:
+    return isinstance(CATALOGUE.get(name), Acuity) and bool(notation_called(spelling) or fold(spelling) == "snellen")
 
 
 def _bare(unit: str) -> str:

@@ -35,6 +35,9 @@ class Lines:
             "reasons": self._reasons(rows),
             "urgency": [action.level for action in actions],
             "action": [action.text for action in actions],
+            "last_exam_date": [
+                cell.entry.typed if cell.entry else "" for cell in roster.cells("last_exam_date").take(rows)
+            ],
             "name": [roster.names[row] for row in listed],
             "phone": [roster.phones[row] for row in listed],
             "problems": self._problems(rows),

@@ -99,14 +99,17 @@ def rank(roster: Roster, pack: Pack, settings: Settings, progress: Progress = qu
 
     weights = np.nan_to_num(np.interp(waits, WAIT_YEARS, (1, 2)), nan=2)
     risk = next(iter(risks.values()))
-    priorities = _with_unscored(risk * weights, levels, known := statuses == Status.KNOWN_RETINOPATHY)
+    priorities = _with_unscored(risk * weights, levels)
     dead = actions.array(lambda action: action.next_exam is None, bool)
     # Among one patient's rows, only urgent care outranks a death, and a known grade outranks an estimate.
-    preferred = np.lexsort((-priorities, np.isnan(risk) & ~known, levels, ~dead, levels > 0))
+    preferred = np.lexsort(
+        (-priorities, np.isnan(risk), statuses != Status.KNOWN_RETINOPATHY, levels, ~dead, levels > 0)
+    )
     kept = _one_row_each(roster.ids, preferred)
     statuses[kept != np.arange(len(roster))] = Status.DUPLICATE
     unranked = (statuses == Status.DUPLICATE) | dead
-    order = np.lexsort((-weights, -priorities, levels, unranked))
+    same_day, grades = np.nan_to_num(roster.numbers(["sudden_symptoms", "last_exam_grade"])).T
+    order = np.lexsort((-weights, -grades, -priorities, -same_day, levels, unranked))
     ranks = np.where(unranked, 0, np.argsort(order) + 1)
     no_score = kinds.map(lambda kind: kind[1])
     return Ranking(roster, pack, order, ranks, statuses, levels, actions, risks, reasons, no_score, kept)
@@ -117,17 +120,25 @@ def _kinds(roster: Roster, pack: Pack, settings: Settings) -> Coded[tuple[Status
 
     def ask(row: int) -> tuple[Status, str]:
         given = replace(roster.checked(row), problems={})
-        if (assessment := assess_checked(given, pack, settings)).outcomes:
+        assessment = assess_checked(given, pack, settings)
+        if assessment.outcomes.keys() >= pack.outcomes.keys():
             return Status.SCORED, ""
+        if not assessment.outcomes.keys().isdisjoint(pack.outcomes) or (assessment.outcomes and enough[row]):
+            raise RefusedError(f"Model “{pack.id}” is for one patient at a time. Rank the list with another.")
         causes = {
             Status.DECEASED: given.yes("deceased"),
             Status.KNOWN_RETINOPATHY: given.has_retinopathy,
             Status.CHILD: child[row],
         }
-        return next((status for status in causes if causes[status]), Status.TOO_LITTLE_DATA), assessment.warnings[0]
+        return next((status for status in causes if causes[status]), Status.TOO_LITTLE_DATA), " ".join(
+            assessment.warnings[:1]
+        )
 
     child = roster.numbers(["age"])[:, 0] < YOUNGEST_AGE
-    enough = ~np.isnan(roster.numbers(pack.needs_one_of or pack.inputs)).all(axis=1)
+    needed = (
+        roster.cells(name).array(lambda cell: bool(cell.entry), bool) for name in pack.needs_one_of or pack.inputs
+    )
+    enough = np.any(list(needed), axis=0)
     answers = roster.numbers(["deceased", "known_retinopathy", "known_oedema", "last_exam_grade"])
     return once_for_each_kind([child, enough, *np.nan_to_num(answers.T).astype(np.int8)], ask)
 
@@ -149,13 +160,13 @@ def _score(
     return risks, main
 
 
-def _with_unscored(priorities: np.ndarray, levels: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Known disease leads its level. An unknown risk is not a low one, so it goes near the top."""
+def _with_unscored(priorities: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """No score is not a low score, so it goes near the top of its level."""
     for level in np.unique(levels):
         scored = priorities[(levels == level) & ~np.isnan(priorities)]
         unscored = (levels == level) & np.isnan(priorities)
         priorities[unscored] = np.quantile(scored, UNSCORED_AHEAD_OF) if len(scored) else 0
-    return np.where(known, np.inf, priorities)
+    return priorities
 
 
 def _one_row_each(ids: list[str], preferred: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Each row's three main reasons, at a thousandth of a waterfall's cost. It asks a pack for risks and nothing else.
+"""Each row's three main reasons, at a small part of a waterfall's cost. It asks a pack for risks and nothing else.
 
 A Shapley value averages what an input adds at every place in an order. In log-odds, what it adds when it comes first
 and when it comes last nearly settles that average. The first depends on its value alone, so it is looked up. The last
@@ -14,10 +14,10 @@ from retinatriage.care.wording import MAIN_REASONS
 from retinatriage.models.pack import Pack
 
 LOOKED_UP_VALUES = 512
-CLOSE = 0.9
+CLOSE = 0.85
 """The runner-up's size, as a share of the leader's, above which the two are compared more exactly."""
-SAMPLE = 300
-ENOUGH_AGREEMENT = 0.99
+SAMPLE = 1000
+ENOUGH_AGREEMENT = 0.985
 
 
 class Reasons:
@@ -25,11 +25,13 @@ class Reasons:
         self._risks: Callable[[np.ndarray], np.ndarray] = lambda some: pack.risks(some)[outcome]
         self._baseline = self._log_odds(np.full((1, rows.shape[1]), np.nan))
         self._alone = [self._lookup(rows, place) for place in range(rows.shape[1])]
-        sample = rows[:: len(rows) // SAMPLE + 1]
-        risks = self._risks(sample)
-        agree = self._quick(sample, risks)[:, 0] == self._thorough(sample, risks)[:, 0]
-        self.main = self._quick if len(rows) > SAMPLE and agree.mean() >= ENOUGH_AGREEMENT else self._thorough
+        self.main = self._quick if len(rows) > SAMPLE and self._quick_will_do(rows) else self._thorough
         """Takes rows and their risks. Gives inputs' places from 1, negative where one lowers the risk; 0 is none."""
+
+    def _quick_will_do(self, rows: np.ndarray) -> bool:
+        risks = self._risks(sample := rows[np.linspace(0, len(rows) - 1, SAMPLE).astype(int)])
+        agree = self._quick(sample, risks)[:, 0] == self._thorough(sample, risks)[:, 0]
+        return bool(agree.mean() >= ENOUGH_AGREEMENT)
 
     def _quick(self, rows: np.ndarray, risks: np.ndarray) -> np.ndarray:
         first = self._first(rows)

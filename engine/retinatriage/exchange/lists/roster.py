@@ -59,7 +59,7 @@ class Roster:
 
     def set_aside(self) -> Iterator[SetAside]:
         for name, column in self.inputs.items():
-            for row in np.flatnonzero(column.array(lambda cell: bool(cell.problem), bool)):
+            for row in np.flatnonzero(column.array(lambda cell: bool(cell.problem), bool)).tolist():
                 yield SetAside(int(self.lines[row]), name, column[row].problem)
 
 

@@ -1,6 +1,7 @@
 """From a CSV, TSV or Excel file to headers and columns of text."""
 
 import csv
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists.coded import Coded
-from retinatriage.exchange.lists.headers import recognise
+from retinatriage.exchange.lists.headers import recognise, with_units
 from retinatriage.exchange.lists.progress import Progress, quietly
 
 MOST_BYTES = 1_000_000_000
@@ -28,6 +29,9 @@ CELLS_AT_ONCE = 20_000
 
 _SEPARATORS = ",;\t|"
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_TOTAL = re.compile(
+    r"\s*(?:(?:grand |sub-?)?totals?|average)(?::.*|\s[0-9].*| (?:patients|rows|records)\b.*|\s*)$", re.IGNORECASE
+)
 _SPLIT = "Split the list, or export fewer columns."
 
 
@@ -39,6 +43,8 @@ class Sheet:
     """Each row's number as a spreadsheet shows it."""
     title: str
     """The file's name, and the worksheet's where there are several."""
+    totals: list[int]
+    """The rows that were passed over as totals."""
 
 
 def read_sheet(path: Path, progress: Progress = quietly) -> Sheet:
@@ -135,10 +141,17 @@ def _gather(rows: Iterator[list[str]], title: str, report: Callable[[int], None]
     places: list[dict[str, int]] = [defaultdict(count().__next__) for _ in headers]
     parts: list[list[np.ndarray]] = [[] for _ in headers]
     lines = []
-    numbered = enumerate(chain(head[place + 1 :], rows), place + 2)
+    totals: list[int] = []
+    named = with_units(headers, head[place + 1]) if head[place + 1 :] else None
+    first = place + (2 if named else 1)
+    numbered = enumerate(chain(head[first:], rows), first + 1)
     while batch := list(islice(numbered, max(CELLS_AT_ONCE // width, 200))):
         report(batch[-1][0])
-        if kept := [(line, row) for line, row in batch if row != headers and any(map(str.strip, row))]:
+        kept = [(line, row) for line, row in batch if row != headers and any(map(str.strip, row))]
+        if summed := [line for line, row in kept if _TOTAL.match(row[0])]:
+            totals += summed
+            kept = [(line, row) for line, row in kept if line not in summed]
+        if kept:
             lines.append(np.array([line for line, _ in kept], np.int32))
             even = [row if len(row) == width else _evened(row, width, f"{title}, row {line}") for line, row in kept]
             for known, part, cells in zip(places, parts, zip(*even, strict=True), strict=True):
@@ -147,12 +160,12 @@ def _gather(rows: Iterator[list[str]], title: str, report: Callable[[int], None]
     if not lines:
         raise RefusedError(f"{title} has no patients below its headers.")
     columns = {}
-    for header in _distinct(headers):
+    for header in _distinct(named or headers):
         columns[header] = Coded(np.concatenate(parts.pop(0)), [text.strip() for text in places.pop(0)])
     used = {
         name: cells for (name, cells), given in zip(columns.items(), headers, strict=True) if given or any(cells.values)
     }
-    return Sheet(used, np.concatenate(lines), title)
+    return Sheet(used, np.concatenate(lines), title, totals)
 
 
 def _evened(row: list[str], width: int, where: str) -> list[str]:

@@ -14,6 +14,8 @@ from retinatriage.exchange.lists.headers import ABOUT_THE_PERSON, find_header
 from retinatriage.exchange.lists.roster import Roster, cross_checked
 from retinatriage.exchange.lists.sheets import Sheet
 
+_JOINERS = "\u200c\u200d"
+"""Invisible, but part of the spelling in several scripts."""
 _NOBODY = frozenset(
     {"N/A", "n/a", "#N/A", "NA", "NaN", "nan", "NULL", "null", "unknown", "Unknown", "UNKNOWN", "-", "?"}
 )
@@ -68,6 +70,6 @@ def _about(name: str, sheet: Sheet, columns: Sequence[Column]) -> list[str]:
 def _identifier(text: str) -> str:
     """Without what the eye cannot see, which would make two patients of one. Na, Nan and Null are names."""
     if not (text.isascii() and text.isprintable()):
-        text = "".join(c for c in unicodedata.normalize("NFC", text) if c.isprintable() or c.isspace())
+        text = "".join(c for c in unicodedata.normalize("NFC", text) if c.isprintable() or c.isspace() or c in _JOINERS)
     text = " ".join(tidy(text).split())
     return "" if text in _NOBODY else text

@@ -11,13 +11,15 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 POINTS = 300
+MARGINS = (0.85, 0.48)
+"""In inches, to the left of the axes and below them."""
 
 
 def draw_yield(expected: Yield, outcome: str, label: str, figure: "Figure", palette: Palette) -> None:
     curve = expected.curves[outcome]
     examined = np.union1d(np.linspace(0, expected.waiting, POINTS).astype(int), [expected.slots])
-    figure.set_layout_engine("constrained")
-    axes = figure.add_subplot(facecolor=palette.paper)
+    left, bottom = (min(margin / size, 0.5) for margin, size in zip(MARGINS, figure.get_size_inches(), strict=True))
+    axes = figure.add_axes((left, bottom, 0.96 - left, 0.97 - bottom), facecolor=palette.paper)
     axes.plot(examined, curve[examined], color=palette.lowers, linewidth=2, label="In this order")
     axes.plot([0, expected.waiting], [0, curve[-1]], color=palette.muted, linestyle="--", label="In no order")
     axes.plot(expected.slots, expected.found(outcome), "o", color=palette.raises, clip_on=False, label="This week")

@@ -63,8 +63,11 @@ class ColumnsDialog(QDialog):
         self.go = button(verb, self._go, "primary")
         editing = row(label("Read the chosen column as"), self.read_as, self.unit, STRETCH)
         self._body = frame(column(self._asking, self.listing, editing, gap=10))
-        title = label(f"{len(sheet.lines):,} rows in {sheet.title}", "title", wrap=True)
-        buttons = row(label(aside, "small"), STRETCH, button("Cancel", self.reject), self.go)
+        totals = f", besides {len(sheet.totals):,} of totals" if sheet.totals else ""
+        title = label(f"{len(sheet.lines):,} rows in {sheet.title}{totals}", "title", wrap=True)
+        cancel = button("Cancel", self.reject)
+        cancel.setAutoDefault(False)
+        buttons = row(label(aside, "small"), STRETCH, cancel, self.go)
         self.setLayout(column(title, self._body, self.problem, buttons, gap=10, margins=(20, 16)))
         self.setWindowTitle("Check the columns")
         self.resize(SIZE.boundedTo(self.screen().availableSize() - QSize(0, 40)))
@@ -114,6 +117,7 @@ class ColumnsDialog(QDialog):
             self.listing.choose(open_questions[0].header if open_questions else chosen or described[0][0].header)
         self._allow()
         self._ask(open_questions)
+        self.listing.setFocus()
 
     def _allow(self) -> None:
         given = {name for each in self._columns for name in each.inputs}

@@ -58,7 +58,10 @@ class Importer(QObject):
         self.dialog.open()
 
     def _let_go(self) -> None:
-        self.dialog = None
+        """The dialog holds the whole file. It goes once any job that it started has ended."""
+        if dialog := self.dialog:
+            self.dialog = None
+            self._busy.worker.run(lambda: None, lambda _: dialog.deleteLater())
 
     def _check(self, sheet: Sheet, columns: list[Column], settings: list[str]) -> None:
         self._busy.begin("Checking the rows")

@@ -12,9 +12,10 @@ from retinatriage.exchange.lists.board import Board
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
-WIDTHS = {"Rank": 9, "Patient": 22, "Urgency": 19, "Risk": 8, "Call": 14, "Reasons": 0}
+WIDTHS = {"Rank": 9, "Patient": 21, "Urgency": 19, "Risk": 8, "Call": 14, "Reasons": 0}
 """In digits; the last takes the rest."""
 ROWS_AT_ONCE = 64
+NOTE_SHOWN = 60
 _TOP = QModelIndex()
 
 
@@ -98,15 +99,12 @@ def _cells(line: dict[str, Any], outcome: str) -> tuple[str, ...]:
 
     percent = None if line[outcome] is None else round(100 * line[outcome])
     status = "" if line["status"] == "scored" else line["status"]
+    seen = line["last_exam_date"] and f"seen {line['last_exam_date']}"
     return (
         f"{line['rank']:,}" if line["rank"] else "–",
         stacked(line["patient_id"], line["name"], line["phone"]),
-        stacked(
-            line["urgency"].upper() if line["rank"] else "",
-            status,
-            "cell set aside" * ("set aside: " in line["problems"]),
-        ),
-        {None: "–", 0: "<1%", 100: ">99%"}.get(percent, f"{percent}%"),
-        stacked(line["call_status"] if line["rank"] else "", line["call_date"], "has a note" * bool(line["note"])),
+        stacked(line["urgency"].upper() if line["rank"] else "", status, seen),
+        stacked({None: "–", 0: "<1%", 100: ">99%"}.get(percent, f"{percent}%"), "check" if line["problems"] else ""),
+        stacked(line["call_status"] if line["rank"] else "", line["call_date"], line["note"][:NOTE_SHOWN]),
         line["reasons"].replace("; ", "\n"),
     )
