@@ -1,6 +1,7 @@
 """`retinatriage assess`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -8,17 +9,19 @@ import click
 from retinatriage.care import wording
 from retinatriage.care.assessment import assess_checked
 from retinatriage.care.result import Assessment
+from retinatriage.care.sight import echoes
 from retinatriage.cli.output import echo_json, json_option
 from retinatriage.errors import InputError, RefusedError
 from retinatriage.files import write_whole
 from retinatriage.inputs.catalogue import CATALOGUE
-from retinatriage.inputs.checking import check
+from retinatriage.inputs.checking import Checked, check
+from retinatriage.inputs.vision import DISTANCE_ACUITIES
 from retinatriage.models.library import load_model
 from retinatriage.settings import load_settings
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _INPUTS = "\b\nInputs (a bare number is in the first unit; urea=43 is bun in mg/dL urea):\n" + "\n".join(
-    f"  {name:<20}{spec.accepts}" for name, spec in CATALOGUE.items()
+    f"  {name:<29}{spec.accepts}" for name, spec in CATALOGUE.items()
 )
 
 
@@ -49,7 +52,9 @@ def assess(
     if report and report.suffix.lower() != ".pdf":
         raise RefusedError(f"--report: {report.name} must end in .pdf.")
     settings = load_settings()
-    assessment = assess_checked(check(_by_name(values)), load_model(model or settings.model), settings)
+    assessment = assess_checked(
+        _with_earlier_sight(check(_by_name(values)), patient, save), load_model(model or settings.model), settings
+    )
     # matplotlib and the database are imported only when asked for: each takes longer than the whole assessment.
     if plot and assessment.outcomes:
         from retinatriage.care.plot import save_waterfalls
@@ -92,6 +97,25 @@ def _by_name(values: tuple[str, ...]) -> dict[str, str]:
     return typed
 
 
+def _with_earlier_sight(given: Checked, patient: str, save: bool) -> Checked:
+    if given.problems or not patient.strip() or DISTANCE_ACUITIES.isdisjoint(given.entries):
+        return given
+    from retinatriage.cli.unlocking import unlock
+    from retinatriage.records.earlier_sight import earlier_sight
+    from retinatriage.records.errors import NeedsSetUpError
+
+    try:
+        with unlock(create=False) as history:
+            return replace(given, earlier=earlier_sight(history, patient, given.today))
+    except NeedsSetUpError:
+        pass
+    except RefusedError as error:
+        if save:
+            raise
+        click.echo(f"Acuity was not compared with earlier visits. {error}", err=True)
+    return given
+
+
 def _lines(assessment: Assessment) -> Iterator[str]:
     yield f"{assessment.action.level.upper()}: {assessment.action.text}"
     yield from (f"  {reason}" for reason in assessment.action.reasons)
@@ -100,6 +124,7 @@ def _lines(assessment: Assessment) -> Iterator[str]:
         yield f"  The population's risk is {wording.in_100(estimate.baseline)}."
         yield from (f"  {reason}" for reason in wording.main_reasons(assessment, name))
     yield ""
+    yield from echoes(assessment.inputs)
     yield from filter(None, (*assessment.warnings, wording.what_is_missing(assessment)))
     yield wording.NEVER_INSTEAD_OF_AN_EXAM
     yield f"Model {assessment.model.id} {assessment.model.version}."

@@ -90,7 +90,7 @@ class Acuity(Named):
             each.typed if "/" in each.typed else f"{each.typed} ({snellen(logmar_of(each))})"
             for each in self.readings(plain)
         ]:
-            return f"{plain} could be {' or '.join(readings)}. Add the notation to it, or to a list's header."
+            return f"{plain} could be {' or '.join(readings)}. Give its notation."
         if _DATE.fullmatch(fold(text)):
             return f"“{text}” is a date. Spreadsheets turn 6/12 into one: format the column as text and type it again."
         return f"“{text}” is not an acuity. Type one such as {self.accepts}."

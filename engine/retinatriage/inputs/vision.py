@@ -80,10 +80,11 @@ class PerEye:
 
 def _for_eye(eye: Eye, test: str, worse: Worse, spec: Quantity | Acuity) -> PerEye:
     names = filter(None, (spec.name, *spec.synonyms.split(", ")))
+    first, proper = spec.label.split()[0], ("Matrix", "Moorfields", "SKILL")
     own = replace(
         spec,
         name=f"{eye}_{spec.name}",
-        label=f"{eye.title()} {spec.label if spec.label.startswith(('Matrix', 'Moorfields')) else spec.in_sentence}",
+        label=f"{eye.title()} {spec.label if first in proper else spec.label.lower()}",
         synonyms=", ".join(f"{side} {name}, {name} {side}" for name in names for side in _SIDES[eye]),
     )
     return PerEye(own, eye, f"{EYES[eye == 'right']}_{spec.name}", spec.name, spec.label, test, worse)

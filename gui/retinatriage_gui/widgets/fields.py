@@ -7,12 +7,14 @@ from contextlib import suppress
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut, QWheelEvent
-from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QScrollArea, QSizePolicy, QWidget
 
 from retinatriage.inputs.acuity import Acuity
 from retinatriage.inputs.catalogue import Input
 from retinatriage.inputs.kinds import Choice, Day, Quantity, Text, UnreadableError
 from retinatriage_gui.widgets.parts import column, label, row, set_role
+
+IN_USE_MARK, IN_USE = "•", "Used by the model"
 
 
 class Select(QComboBox):
@@ -26,7 +28,7 @@ class Field(QWidget):
 
     def __init__(self, spec: Input, editor: QWidget, *beside: QWidget) -> None:
         super().__init__()
-        self.editor = editor
+        self.editor, self._label, self._used = editor, spec.label, False
         editor.setObjectName(spec.name)
         editor.setAccessibleName(spec.label)
         editor.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -34,7 +36,8 @@ class Field(QWidget):
         self.caption = label(spec.label, "small")
         line = row(editor, *beside, gap=3)
         line.setStretch(0, 1)
-        self.setLayout(column(self.caption, line, gap=2))
+        self.rows = column(self.caption, line, gap=2)
+        self.setLayout(self.rows)
         self.setFocusProxy(editor)
 
     def text(self) -> str:
@@ -45,7 +48,21 @@ class Field(QWidget):
 
     def show_problem(self, message: str) -> None:
         set_role(self.editor, "invalid" if message else "")
-        self.editor.setAccessibleDescription(message)
+        self.editor.setAccessibleDescription(message or self.description())
+
+    def show_use(self, used: bool) -> None:
+        self._used = used
+        self.caption.setText(f"{self._label} {IN_USE_MARK}" if used else self._label)
+        if self.editor.property("role") != "invalid":
+            self.show_problem("")
+
+    def description(self) -> str:
+        """What a screen reader adds to the name while the value is valid."""
+        return IN_USE if self._used else ""
+
+    def stops(self) -> list[QWidget]:
+        """For the Tab key."""
+        return [self.editor]
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -157,6 +174,14 @@ class ChoiceField(Field):
 
     def set_text(self, text: str) -> None:
         self._answers.setCurrentText(text)
+
+
+def scroll_to(widget: QWidget, margin: int) -> None:
+    above = widget.parentWidget()
+    while above and not isinstance(above, QScrollArea):
+        above = above.parentWidget()
+    if isinstance(above, QScrollArea):
+        above.ensureWidgetVisible(widget, 0, margin)
 
 
 def field_for(spec: Input) -> Field:

@@ -1,15 +1,21 @@
 """The fields of a visit, in sections."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.kinds import Text
-from retinatriage_gui.widgets.fields import Field, QuantityField, TextField, field_for
-from retinatriage_gui.widgets.parts import STRETCH, column, frame, label
+from retinatriage.inputs.vision import PER_EYE
+from retinatriage.settings import Settings
+from retinatriage_gui.widgets.fields import IN_USE, IN_USE_MARK, Field, QuantityField, TextField, field_for, scroll_to
+from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, say
+
+if TYPE_CHECKING:
+    from retinatriage_gui.widgets.vision import VisionSection
 
 COLUMNS = 3
 SECTIONS = {
@@ -30,20 +36,34 @@ HINTS = {
 class Form(QWidget):
     changed = Signal()
     """An input changed; the patient's ID and name are no inputs."""
+    settings_wanted = Signal(object)
+    """With the settings to change, by name."""
 
     def __init__(self) -> None:
         super().__init__()
         self.patient_id, self.name = TextField(Text("patient_id", "Patient ID")), TextField(Text("name", "Name"))
         self.fields: dict[str, Field] = {}
-        self._si = False
+        self.vision: VisionSection | None = None
+        """Built when it is first wanted."""
+        self.vision_button = button("Vision tests", self._toggle_vision, "quiet", "Ctrl+T")
+        self.vision_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._legend = label(role="small")
+        self._settings = Settings()
+        self._used: Collection[str] = ()
         self._more: list[Field] = []
         self._more_grid = _grid()
         self._more_section = frame(column(label("Other inputs", "heading"), self._more_grid, gap=4))
         self._more_section.hide()
         sections = {"Patient": [self.patient_id, self.name, self._add("birth_date")]}
         sections |= {heading: [self._add(name) for name in names] for heading, names in SECTIONS.items()}
-        blocks = (column(label(heading, "heading"), _grid(fields), gap=4) for heading, fields in sections.items())
-        self.setLayout(column(*blocks, self._more_section, STRETCH, gap=12, margins=(16, 12)))
+        self._last = [*self.fields.values()][-1]
+        headings = {heading: row(label(heading, "heading"), STRETCH) for heading in sections}
+        headings["Patient"].addWidget(self.vision_button)
+        headings["Diabetes"].addWidget(self._legend)
+        self._blocks = {
+            heading: column(headings[heading], _grid(fields), gap=4) for heading, fields in sections.items()
+        }
+        self.setLayout(column(*self._blocks.values(), self._more_section, STRETCH, gap=12, margins=(16, 8)))
 
     def values(self) -> dict[str, str]:
         return {name: text for name, field in self.fields.items() if (text := field.text())}
@@ -54,27 +74,38 @@ class Form(QWidget):
 
     def fill(self, values: Mapping[str, str]) -> None:
         """Set these inputs, adding a field for any that the form lacks."""
-        self.include(values)
+        self._include(values)
+        if not PER_EYE.keys().isdisjoint(values):
+            self._built_vision()
         with QSignalBlocker(self):
             for name, text in values.items():
                 self.fields[name].set_text(text)
+        self._show_vision()
         self.changed.emit()
 
-    def include(self, names: Iterable[str]) -> None:
-        last = [*self.fields.values()][-1]
-        added = [self._add(name) for name in names if name not in self.fields]
+    def include(self, names: Collection[str]) -> None:
+        """Mark the inputs that the model uses, and give each a field. The tests of sight wait to be opened."""
+        self._used = names
+        self._include(names)
+        say(self._legend, f"{IN_USE_MARK} {IN_USE}" if names else "")
+        for name, field in self.fields.items():
+            field.show_use(name in names)
+
+    def follow(self, settings: Settings) -> None:
+        earlier, self._settings = self._settings, settings
+        for field in self.fields.values() if settings.units != earlier.units else ():
+            self._use_units(field)
+        self._show_vision()
+
+    def _include(self, names: Iterable[str]) -> None:
+        added = [self._add(name) for name in names if name not in self.fields and name not in PER_EYE]
         for field in added:
             self._more_grid.addWidget(field, *divmod(len(self._more), COLUMNS))
             self._more.append(field)
             self._more_section.show()
-        for before, after in pairwise([last, *added]):
+        for before, after in pairwise([self._last, *added]):
             QWidget.setTabOrder(before.editor, after.editor)
-
-    def use_si(self, si: bool) -> None:
-        self._si = si
-        for field in self.fields.values():
-            if isinstance(field, QuantityField):
-                field.use_si(si)
+            self._last = after
 
     def show_problems(self, problems: Mapping[str, str]) -> None:
         for name, field in self.fields.items():
@@ -87,12 +118,49 @@ class Form(QWidget):
                 field.line.setPlaceholderText(derived.get(name, ""))
 
     def _add(self, name: str) -> Field:
-        field = self.fields[name] = field_for(CATALOGUE[name])
+        return self._adopt(name, field_for(CATALOGUE[name]))
+
+    def _adopt(self, name: str, field: Field) -> Field:
+        self.fields[name] = field
         field.setToolTip(HINTS.get(name, ""))
         field.changed.connect(self.changed)
-        if isinstance(field, QuantityField):
-            field.use_si(self._si)
+        field.show_use(name in self._used)
+        self._use_units(field)
         return field
+
+    def _use_units(self, field: Field) -> None:
+        if isinstance(field, QuantityField):
+            field.use_si(self._settings.units == "si")
+
+    def _built_vision(self) -> "VisionSection":
+        if not self.vision:
+            from retinatriage_gui.widgets.vision import VisionSection
+
+            self.vision = VisionSection()
+            self.vision.tests_chosen.connect(lambda tests: self.settings_wanted.emit({"vision_tests": tests}))
+            self._blocks["Diabetes"].addWidget(self.vision)
+            self.vision.follow_in_tab_order(self.fields[SECTIONS["Diabetes"][-1]].editor)
+            for name, field in self.vision.fields.items():
+                self._adopt(name, field)
+        return self.vision
+
+    def _show_vision(self) -> None:
+        wanted = self._settings.vision_open
+        self.vision_button.setText("Hide vision tests" if wanted else "Vision tests")
+        if wanted or self.vision:
+            self._built_vision().show_tests(self._settings.vision_tests, wanted)
+
+    def _toggle_vision(self) -> None:
+        self.settings_wanted.emit({"vision_open": not self._settings.vision_open})
+        if self._settings.vision_open:
+            # Once the layout has made room for it.
+            QTimer.singleShot(0, self, self._go_to_vision)
+
+    def _go_to_vision(self) -> None:
+        vision = self._built_vision()
+        first = next((field for field in vision.fields.values() if field.isVisible()), vision.choose)
+        first.setFocus()
+        scroll_to(first, 80)
 
 
 def _grid(fields: Iterable[Field] = ()) -> QGridLayout:

@@ -1,12 +1,14 @@
 """Keeps the result in step with the form, so that a number on screen always belongs to what is typed."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date
 
 from PySide6.QtCore import QObject, QTimer
 
 from retinatriage.care.result import Action, Assessment
-from retinatriage.inputs.checking import Checked, check
+from retinatriage.inputs.checking import Checked, Earlier, check
+from retinatriage.inputs.vision import DISTANCE_ACUITIES
 from retinatriage.settings import Settings
 from retinatriage_gui.context import Context
 from retinatriage_gui.widgets.form import Form
@@ -44,7 +46,7 @@ class LiveResult(QObject):
         self._forget()
         self._result.clear()
 
-    def update(self, day: date | None) -> None:
+    def update(self, day: date | None, sight: Earlier) -> None:
         from retinatriage.care.rules import decide
 
         if not (values := self._form.values()):
@@ -52,13 +54,15 @@ class LiveResult(QObject):
             self._form.show_problems({})
             self._form.show_derived({})
             return
-        earlier, settings, given = self.problems, self._context.settings, check(values, day)
+        earlier, settings, given = self.problems, self._context.settings, replace(check(values, day), earlier=sight)
         self._forget()
         self.problems, self._action = given.problems, decide(given, settings.guideline)
         self._form.show_problems({name: text for name, text in self.problems.items() if earlier.get(name) == text})
         self._form.show_derived({name: f"{e.value:g}" for name, e in given.entries.items() if e.derived_from})
         if self.problems:
-            self._result.clear(self._action)
+            # On the way to 6/6, “6/” would flash a referral. It counts as its worst once it is complained of.
+            others = {name: text for name, text in self.problems.items() if name not in DISTANCE_ACUITIES}
+            self._result.clear(decide(replace(given, problems=others), settings.guideline))
             if self.problems == earlier:
                 self.complain()
             else:
@@ -72,6 +76,7 @@ class LiveResult(QObject):
 
     def complain(self) -> None:
         self._form.show_problems(self.problems)
+        self._result.clear(self._action)
         self._result.show_problems(self.problems)
 
     def _forget(self) -> None:

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QWidget
 
 from retinatriage.care.result import Assessment
 from retinatriage_gui.context import Context
+from retinatriage_gui.pages.assess.earlier import EarlierSight
 from retinatriage_gui.pages.assess.live import LiveResult
 from retinatriage_gui.pages.assess.offer import Offer
 from retinatriage_gui.pages.assess.visit import EXAMPLE, Typed, Visit, likely_duplicates
@@ -40,6 +41,7 @@ class AssessPage(QWidget):
         self._looked_up_name = ""
         self.form, self.result = Form(), Result(context)
         self._live = LiveResult(context, self.form, self.result)
+        self._earlier = EarlierSight(context, self.form)
         self.save_button = button("Save", self.save, "primary", "Ctrl+S")
         self.new_button = button("New patient", self.new_patient, keys="Ctrl+N")
         self.lab_button = button("Lab file…", self.open_lab_file)
@@ -55,6 +57,8 @@ class AssessPage(QWidget):
         self._lay_out()
 
         self.form.changed.connect(self._refresh)
+        self.form.settings_wanted.connect(lambda changes: context.change_settings(**changes))
+        self._earlier.changed.connect(self._assess)
         for field in (self.form.patient_id, self.form.name):
             field.changed.connect(self._refresh)
             field.line.editingFinished.connect(self._settle_owner)
@@ -64,7 +68,7 @@ class AssessPage(QWidget):
         context.correction_wanted.connect(self._start_correction)
         context.settings_changed.connect(self._follow_settings)
         context.settings_changed.connect(self._refresh)
-        self.form.use_si(context.settings.units == "si")
+        self.form.follow(context.settings)
         self.setFocusProxy(self.form.patient_id)
         QTimer.singleShot(WARM_UP_AFTER_MS, self, self._follow_settings)
 
@@ -206,15 +210,18 @@ class AssessPage(QWidget):
         moved = visit.belongs_to_another(typed)
         owner = " ".join(filter(None, visit.owner))
         self.other_patient.say(f"These values were typed for {owner}. Are they this patient’s?" if moved else "")
-        if moved:
-            self._live.clear()
-        else:
-            self._live.update(visit.day)
+        self._assess()
         self.save_button.setEnabled(not moved)
         self.save_button.setText("Save correction" if visit.record and self._unsaved() else "Save")
         self.status.setText("")
         self.example_button.setVisible(not typed.values)
         self.unsaved_changed.emit(self._unsaved())
+
+    def _assess(self) -> None:
+        if self._visit.belongs_to_another(self.typed()):
+            self._live.clear()
+        else:
+            self._live.update(self._visit.day, self._earlier.of(self._visit.record))
 
     def _settle_owner(self) -> None:
         if not self._visit.belongs_to_another(typed := self.typed()):
@@ -299,7 +306,7 @@ class AssessPage(QWidget):
     def _follow_settings(self) -> None:
         """Give the form a field for each input of the clinic's model, and get the engine ready for the first key."""
         settings = self._context.settings
-        self.form.use_si(settings.units == "si")
+        self.form.follow(settings)
 
         def inputs() -> tuple[str, ...]:
             from retinatriage.models.library import load_model

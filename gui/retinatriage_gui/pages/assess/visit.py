@@ -1,13 +1,15 @@
 """What the form holds for one patient, and how it is saved."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import TYPE_CHECKING
 
 from retinatriage.care.result import Assessment
 from retinatriage.inputs.checking import check
+from retinatriage.inputs.vision import DISTANCE_ACUITIES
 from retinatriage.settings import Settings
+from retinatriage_gui.pages.assess.earlier import read_earlier
 from retinatriage_gui.pages.assess.live import assessed
 
 if TYPE_CHECKING:
@@ -65,7 +67,8 @@ class Visit:
 
     def save(self, history: "History", typed: Typed, settings: Settings) -> "Record[Assessment]":
         """For the history's thread."""
-        assessment = assessed(check(typed.values, self.day), settings)
+        earlier = read_earlier(history, typed.patient_id, self.record) if DISTANCE_ACUITIES & {*typed.values} else {}
+        assessment = assessed(replace(check(typed.values, self.day), earlier=earlier), settings)
         if self.record:
             history.patients.add(_patient(typed))
             return history.correct(self.record.number, assessment)

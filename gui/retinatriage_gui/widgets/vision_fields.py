@@ -1,0 +1,120 @@
+"""The fields for an acuity and for a field screening."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
+
+from retinatriage.inputs.acuity import Acuity, conversion
+from retinatriage.inputs.field_map import UNRELIABLE, FieldScreening, write_map
+from retinatriage.inputs.kinds import Entry, UnreadableError
+from retinatriage.inputs.vision import Eye, PerEye
+from retinatriage_gui.widgets.field_map import FieldMap
+from retinatriage_gui.widgets.fields import Field, TextField, field_for
+from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row
+
+MOST_READINGS = 3
+
+
+class AcuityField(TextField):
+    """Echoes the other notations. For a bare number it offers the readings, and takes none unasked."""
+
+    def __init__(self, spec: Acuity) -> None:
+        super().__init__(spec)
+        self._spec = spec
+        self.line.setToolTip(spec.accepts)
+        self.echo = label(role="small")
+        self.readings = [button("", partial(self._choose, place)) for place in range(MOST_READINGS)]
+        self._question = frame(column(label("Which is meant?", "small"), *self.readings, gap=2))
+        self._question.hide()
+        for below in (self.echo, self._question):
+            below.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            self.rows.addWidget(below)
+        self.line.textChanged.connect(self._echo)
+
+    def stops(self) -> list[QWidget]:
+        return [self.line, *self.readings]
+
+    def show_problem(self, message: str) -> None:
+        super().show_problem(message)
+        readings = self._spec.readings(self.text()) if message else []
+        for place, answer in enumerate(self.readings):
+            answer.setVisible(place < len(readings))
+        for answer, reading in zip(self.readings, readings, strict=False):
+            answer.setText(reading.typed)
+            answer.setToolTip(conversion(reading))
+            answer.setAccessibleName(f"{self._spec.label} is {reading.typed}: {conversion(reading)}")
+        self._question.setVisible(bool(readings))
+        self.echo.setVisible(not readings)
+
+    def description(self) -> str:
+        return f"{self.echo.text()} {super().description()}".strip()
+
+    def _echo(self) -> None:
+        entry = _read(self._spec, self.text())
+        self.echo.setText(conversion(entry) if entry else "")
+        self.show_problem("")
+
+    def _choose(self, place: int) -> None:
+        self.setFocus()
+        self.set_text(self.readings[place].text())
+
+
+class ScreeningField(TextField):
+    """The line holds the result. The map and the buttons write into it, and follow what is typed there."""
+
+    def __init__(self, spec: FieldScreening, eye: Eye) -> None:
+        super().__init__(spec)
+        self._spec = spec
+        self.line.setToolTip(spec.accepts)
+        self.line.setPlaceholderText("normal, or a count")
+        self.map = FieldMap(eye)
+        self.normal = button("Normal", lambda: self.set_text(write_map({})))
+        self.unreliable = QCheckBox("Unreliable")
+        self.unreliable.setToolTip("Two or more of three fixation errors or false positives. It counts as unknown.")
+        for each in (self.normal, self.unreliable):
+            each.setAccessibleName(f"{spec.label}: {each.text().lower()}")
+            each.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.rows.addSpacing(2)
+        self.rows.addLayout(row(STRETCH, self.map, STRETCH))
+        self.rows.addLayout(row(STRETCH, self.normal, self.unreliable, STRETCH, gap=6))
+        self.line.textChanged.connect(self._follow)
+        self.map.edited.connect(self._write)
+        self.unreliable.clicked.connect(self._mark)
+
+    def stops(self) -> list[QWidget]:
+        return [self.line, *self.map.locations.values()]
+
+    def set_text(self, text: str) -> None:
+        super().set_text(text)
+        self.line.setCursorPosition(0)
+
+    def _levels(self) -> dict[str, int]:
+        return self._spec.levels(entry) if (entry := _read(self._spec, self.text())) else {}
+
+    def _follow(self) -> None:
+        entry, levels = _read(self._spec, self.text()), self._levels()
+        self.map.show_levels(levels if levels or (entry and entry.value == 0) else None)
+        self.unreliable.setChecked(bool(entry and entry.value == UNRELIABLE))
+
+    def _write(self, levels: Mapping[str, int]) -> None:
+        self.set_text(write_map(levels, not self.unreliable.isChecked()))
+
+    def _mark(self, unreliable: bool) -> None:
+        """Taking the mark off a result with no map leaves it unknown, not normal."""
+        levels = self._levels()
+        self.set_text(write_map(levels, not unreliable) if levels or unreliable else "")
+
+
+def vision_field(each: PerEye) -> Field:
+    if isinstance(each.spec, FieldScreening):
+        return ScreeningField(each.spec, each.eye)
+    return AcuityField(each.spec) if isinstance(each.spec, Acuity) else field_for(each.spec)
+
+
+def _read(spec: Acuity | FieldScreening, text: str) -> Entry | None:
+    try:
+        return spec.read(text)
+    except UnreadableError:
+        return None
