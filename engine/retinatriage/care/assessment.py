@@ -1,18 +1,21 @@
 """From checked inputs to an assessment: the one path that every interface takes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
-from retinatriage.care.result import Assessment, ModelVersion
+from retinatriage.care import panel, wording
+from retinatriage.care.answers import GOOD_SIGHT, YOUNGEST_AGE, answer, cautions, reason_for_no_score
+from retinatriage.care.result import Assessment, ModelVersion, eye_of
 from retinatriage.care.rules import decide
 from retinatriage.errors import InputError
-from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.checking import Checked, check
-from retinatriage.inputs.kinds import Quantity
+from retinatriage.inputs.vision import EYES, PER_EYE
+from retinatriage.models.estimate import Estimate
+from retinatriage.models.eyes import inputs_of
 from retinatriage.models.library import load_model
 from retinatriage.models.pack import Pack
 from retinatriage.settings import Settings, load_settings
 
-YOUNGEST_AGE = 18
+__all__ = ["YOUNGEST_AGE", "assess", "assess_checked", "inputs_in_use"]
 
 
 def assess(*, model: str | None = None, **inputs: object) -> Assessment:
@@ -25,43 +28,70 @@ def assess(*, model: str | None = None, **inputs: object) -> Assessment:
     return assess_checked(check(inputs), load_model(model or settings.model), settings)
 
 
+def inputs_in_use(settings: Settings) -> tuple[str, ...]:
+    """Every input that can move a risk when no model is named."""
+    own = load_model(settings.model)
+    packs = [panel.with_vision(own, settings, PER_EYE), *panel.eye_models(own, settings, PER_EYE)]
+    return tuple(dict.fromkeys(name for pack in packs for name in inputs_of(pack)))
+
+
 def assess_checked(given: Checked, pack: Pack, settings: Settings) -> Assessment:
+    """If `pack` is the clinic's model, tests of sight bring in the models that take them."""
     if given.problems:
         action = decide(Checked(given.entries, {}, given.today), settings.guideline)
         raise InputError(given.problems, action.text if action.level in ("urgent", "refer") else "")
-    reason = _reason_for_no_score(given, pack)
-    outcomes = {} if reason else pack.explain(pack.row(given.number))
+    tests = [name for name in given.entries if name in PER_EYE and given.number(name) is not None]
+    main = panel.with_vision(pack, settings, tests)
+    reason = reason_for_no_score(given, main)
+    others = [other for other in panel.eye_models(pack, settings, tests) if _is_asked(given, other)]
+
+    outcomes: dict[str, Estimate] = {}
+    speaking, withheld = [], []
+    for each in others if reason else (main, *others):
+        said = answer(given, each)
+        withheld += said.withheld
+        if new := {name: estimate for name, estimate in said.outcomes.items() if name not in outcomes}:
+            outcomes |= new
+            speaking += [each, pack] if each is main is not pack else [each]
+
     blanks = next(iter(outcomes.values())).swings if outcomes else (n for n in pack.inputs if n not in given.entries)
-    cut = pack.card.threshold
-    above = bool(outcomes and cut and outcomes[cut.outcome].risk >= (settings.threshold or cut.risk))
+    cut = main.card.threshold
+    above = bool(cut and cut.outcome in outcomes and outcomes[cut.outcome].risk >= (settings.threshold or cut.risk))
+    warnings = [reason] if reason else []
+    warnings += [text for each in speaking for text in cautions(given, each)] if outcomes else withheld
+    first, *rest = (ModelVersion(each.id, each.version) for each in speaking or [main])
     return Assessment(
-        model=ModelVersion(pack.id, pack.version),
+        model=first,
         date=given.today,
         inputs=given.entries,
         outcomes=outcomes,
-        missing=tuple(blanks),
-        warnings=(reason,) if reason else tuple(_cautions(given, pack)),
+        missing=tuple(name for name in blanks if not _is_moot(given, name)),
+        warnings=tuple(dict.fromkeys(warnings)),
         action=decide(given, settings.guideline, above),
+        other_models=tuple(rest),
+        notes=(*withheld, *_notes(outcomes, speaking, tests)) if outcomes else (),
     )
 
 
-def _reason_for_no_score(given: Checked, pack: Pack) -> str | None:
-    if given.yes("deceased"):
-        return "No score: the patient is recorded as deceased."
-    if given.has_retinopathy:
-        return "No score: retinopathy is already known, so its grade decides the care."
-    if (age := given.number("age")) is not None and age < YOUNGEST_AGE:
-        return f"No score under age {YOUNGEST_AGE}: the model knows nothing of children. They still need eye exams."
-    if given.entries.keys().isdisjoint(needed := pack.needs_one_of or pack.inputs):
-        return f"No score yet: it needs {' or '.join(CATALOGUE[name].in_sentence for name in needed)}."
-    return None
+def _is_asked(given: Checked, pack: Pack) -> bool:
+    # Until retinopathy is known, `vision` answers the question of oedema from the same tests.
+    return not reason_for_no_score(given, pack) and (pack.id != panel.OEDEMA_TASK or given.has_retinopathy)
 
 
-def _cautions(given: Checked, pack: Pack) -> Iterator[str]:
-    for name, (low, high) in pack.card.ranges.items():
-        spec, value = CATALOGUE[name], given.number(name)
-        if isinstance(spec, Quantity) and value is not None and not low <= value <= high:
-            typed = given.entries[name].typed
-            span = spec.span(low, high, spec.unit_named(typed.partition(" ")[2]))
-            yield f"{spec.label} {typed} is outside the training population ({span}), so the score is less certain."
-    yield from (caution.text for caution in pack.card.cautions if given.choice(caution.input) == caution.answer)
+def _is_moot(given: Checked, name: str) -> bool:
+    """Nobody tries a pinhole on an eye that sees well."""
+    presenting = given.number(name.replace("corrected_", "")) if name.endswith("_corrected_acuity") else None
+    return presenting is not None and presenting <= GOOD_SIGHT
+
+
+def _notes(outcomes: Mapping[str, Estimate], speaking: Sequence[Pack], tests: Sequence[str]) -> Iterator[str]:
+    if any(pack.card.asked_of == "no known diabetes" for pack in speaking):
+        yield wording.TEST_HBA1C
+    used = {name for estimate in outcomes.values() for name in estimate.contributions if name in PER_EYE}
+    for eye in EYES:
+        if eye in map(eye_of, outcomes) and all(PER_EYE[name].eye != eye for name in used):
+            yield f"The {eye} eye has no test that the model can use, so its figures rest on the other entries."
+    if used:
+        yield wording.CONFOUNDERS + f" {wording.TESTS_ADD_LITTLE}" * (speaking[0].id == panel.VISION)
+    elif tests and not any(panel.takes_eye_tests(pack, tests) for pack in speaking):
+        yield f"Model {speaking[0].id} does not use the tests of sight that were entered."

@@ -2,6 +2,7 @@
 
 from io import BytesIO
 from pathlib import Path
+from textwrap import wrap
 
 from matplotlib.figure import Figure
 
@@ -9,30 +10,41 @@ from retinatriage.care import wording
 from retinatriage.care.result import Assessment
 from retinatriage.errors import RefusedError
 from retinatriage.files import write_whole
+from retinatriage.models.decision_plot import draw_decision_plot
 from retinatriage.models.palette import LIGHT
 from retinatriage.models.waterfall import draw_waterfall
 
 FORMATS = ("png", "svg", "pdf")
+FOOT_LETTERS = 120
 # In inches.
-WIDTH, MARGIN, HEADING, ROW, FOOT = 7.5, 0.25, 0.55, 0.28, 0.75
+WIDTH, MARGIN, HEADING, ROW, FOOT_LINE = 7.5, 0.25, 0.55, 0.28, 1 / 6
 
 
 def waterfalls(assessment: Assessment) -> Figure:
+    """With results for each eye, a decision plot stands beside each waterfall."""
     estimates = list(assessment.outcomes.values())
+    drawings = (draw_waterfall, draw_decision_plot)[: 1 + assessment.is_by_eye]
+    foot = [
+        f"Shapley values in percentage points, from model {wording.models(assessment)}.",
+        wording.sampling_error(*estimates),
+        wording.DECISION_PLOT * assessment.is_by_eye,
+        *assessment.notes,
+        wording.ASSOCIATIONS,
+        wording.NEVER_INSTEAD_OF_AN_EXAM,
+    ]
+    foot = [line for text in foot for line in wrap(text, FOOT_LETTERS * len(drawings))]
     panels = [HEADING + ROW * (len(estimate.contributions) + 2) for estimate in estimates]
-    height = sum(panels) + FOOT
-    figure = Figure((WIDTH, height), dpi=150)
-    left, top = MARGIN / WIDTH, height
+    height = sum(panels) + MARGIN + FOOT_LINE * len(foot)
+    figure = Figure((WIDTH * len(drawings), height), dpi=150)
+    part, left, top = 1 / len(drawings), MARGIN / figure.get_figwidth(), height
     for estimate, panel in zip(estimates, panels, strict=True):
         title = f"{estimate.label}: {wording.in_100(estimate.risk)} ({wording.likely_range(estimate)})"
         figure.text(left, (top - 0.42) / height, title, color=LIGHT.ink, size=11, weight="bold", parse_math=False)
         top -= panel
-        draw_waterfall(
-            figure, estimate, assessment.inputs, (left, top / height, 1 - 2 * left, (panel - HEADING) / height)
-        )
-    model = f"Shapley values in percentage points, from model {assessment.model.id} {assessment.model.version}."
-    foot = "\n".join((model, wording.ASSOCIATIONS, wording.NEVER_INSTEAD_OF_AN_EXAM))
-    figure.text(left, 0.15 / height, foot, color=LIGHT.muted, size=7.5, linespacing=1.5, parse_math=False)
+        for place, draw in enumerate(drawings):
+            box = place * part + left, top / height, part - 2 * left, (panel - HEADING) / height
+            draw(figure, estimate, assessment.inputs, box)
+    figure.text(left, 0.15 / height, "\n".join(foot), color=LIGHT.muted, size=7.5, linespacing=1.5, parse_math=False)
     return figure
 
 

@@ -6,9 +6,15 @@ from datetime import date
 from typing import Literal
 
 from retinatriage.inputs.kinds import Entry
+from retinatriage.inputs.vision import EYES, Eye
 from retinatriage.models.estimate import Estimate
 
 Level = Literal["urgent", "refer", "due", "routine"]
+
+
+def eye_of(outcome: str) -> Eye | None:
+    """`None` for an outcome of the person."""
+    return next((eye for eye in EYES if outcome.startswith(f"{eye}_")), None)
 
 
 @dataclass(frozen=True)
@@ -42,3 +48,14 @@ class Assessment:
     """The model's inputs that were blank, the most telling first."""
     warnings: tuple[str, ...]
     action: Action
+    other_models: tuple[ModelVersion, ...] = ()
+    """Those that had a part in `outcomes` beside `model`."""
+    notes: tuple[str, ...] = ()
+    """How to read the results for each eye, and the questions that the tests given cannot answer."""
+
+    def outcomes_of(self, eye: Eye | None) -> list[str]:
+        return [name for name in self.outcomes if eye_of(name) == eye]
+
+    @property
+    def is_by_eye(self) -> bool:
+        return any(map(eye_of, self.outcomes))

@@ -1,11 +1,17 @@
 """An assessment in plain words, the same on screen, on paper and on the command line."""
 
+from math import ceil
+
 from retinatriage.care.result import Assessment
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.models.estimate import Estimate
 
 NEVER_INSTEAD_OF_AN_EXAM = "A score orders who is examined first. However low, it never replaces or delays an eye exam."
 ASSOCIATIONS = "Bars are associations: changing a value does not remove disease that is already there."
+CONFOUNDERS = "Cataract, AMD and glaucoma also lower these scores of sight."
+TESTS_ADD_LITTLE = "History and labs carry most of the estimate, and good sight does not rule out disease."
+DECISION_PLOT = "A decision plot reads upwards, from the population's risk (dotted) to this patient's (dashed)."
+TEST_HBA1C = "Signs of diabetes are no diagnosis. If diabetes is not already known, they are a prompt to test HbA1c."
 MAIN_REASONS = 3
 
 
@@ -22,6 +28,18 @@ def likely_range(estimate: Estimate) -> str:
         for count in (round(100 * estimate.low), round(100 * estimate.high))
     )
     return f"range {low}" if low == high else f"range {low} to {high}"
+
+
+def sampling_error(*estimates: Estimate) -> str:
+    """Empty where the bars are exact."""
+    error = max((estimate.error for estimate in estimates), default=0)
+    return f"Bars are sampled, to within {ceil(1000 * error) / 10:.1f} points, and still add up." if error else ""
+
+
+def models(assessment: Assessment) -> str:
+    """ "vision 1-0a1b2c3d with labs 1-4e5f6a7b"."""
+    first, *rest = (f"{model.id} {model.version}" for model in (assessment.model, *assessment.other_models))
+    return f"{first} with {', '.join(rest)}" if rest else first
 
 
 def main_reasons(assessment: Assessment, outcome: str) -> list[str]:

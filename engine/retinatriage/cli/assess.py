@@ -125,6 +125,6 @@ def _lines(assessment: Assessment) -> Iterator[str]:
         yield from (f"  {reason}" for reason in wording.main_reasons(assessment, name))
     yield ""
     yield from echoes(assessment.inputs)
-    yield from filter(None, (*assessment.warnings, wording.what_is_missing(assessment)))
+    yield from filter(None, (*assessment.warnings, *assessment.notes, wording.what_is_missing(assessment)))
     yield wording.NEVER_INSTEAD_OF_AN_EXAM
-    yield f"Model {assessment.model.id} {assessment.model.version}."
+    yield f"Model {wording.models(assessment)}."

@@ -1,6 +1,10 @@
 """A model card: whom a model was fitted on, what it takes, and how well it did on patients that it had not seen."""
 
+from typing import Literal
+
 from msgspec import Struct, field
+
+AskedOf = Literal["diabetes", "no known diabetes", "retinopathy"]
 
 
 class Interval(Struct, frozen=True):
@@ -49,6 +53,25 @@ class WithBlanks(Struct, frozen=True):
     observed: float
 
 
+class Skill(Struct, frozen=True):
+    """How well one outcome was told apart in unseen patients of whom only `inputs` were given."""
+
+    outcome: str
+    inputs: tuple[str, ...]
+    auc: Interval
+
+
+class Gain(Struct, frozen=True):
+    """What the eye tests add to one outcome's AUC, over a model fitted without them."""
+
+    outcome: str
+    group: str
+    beside: str
+    without: Interval
+    with_tests: Interval
+    difference: Interval
+
+
 class Threshold(Struct, frozen=True):
     """The risk of `outcome` above which an exam is brought forward, unless the clinic sets its own."""
 
@@ -86,3 +109,8 @@ class Card(Struct, frozen=True, kw_only=True):
     threshold: Threshold | None = None
     limits: tuple[str, ...] = ()
     credits: tuple[str, ...] = ()
+    skills: tuple[Skill, ...] = ()
+    """Where there are any, they decide whether a number is shown."""
+    gains: tuple[Gain, ...] = ()
+    asked_of: AskedOf = "diabetes"
+    """Whom its question is about. "diabetes" means without known retinopathy."""

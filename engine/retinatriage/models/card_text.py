@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.kinds import Quantity
+from retinatriage.inputs.vision import PER_EYE
 from retinatriage.models.card import Performance
+from retinatriage.models.eyes import eyes_of
 from retinatriage.models.pack import Pack
+from retinatriage.models.skill import LEAST_AUC, passes
 
 
 @dataclass(frozen=True)
@@ -21,11 +24,13 @@ def card_sections(pack: Pack) -> list[Section]:
     sections = (
         Section("Population", (card.population,)),
         _figures(pack, "Figures on unseen patients", _how_measured(pack), card.performance),
+        _gains(pack),
         Section("Limits", card.limits),
         _figures(pack, "In another population", (card.elsewhere_note,), card.elsewhere),
         _figures(pack, "By subgroup", (), card.subgroups),
         Section("Inputs", (), ("Input", "Calibrated for"), tuple(_input(pack, name) for name in pack.inputs)),
         _blanks(pack),
+        _skills(pack),
         Section("Method", (card.method,)),
         Section("Credits", card.credits),
     )
@@ -82,8 +87,52 @@ def _blanks(pack: Pack) -> Section:
     )
 
 
+def _gains(pack: Pack) -> Section:
+    return Section(
+        "What the tests of sight add",
+        (),
+        ("Group", "Outcome", "Beside", "AUC without", "AUC with", "Gain"),
+        tuple(
+            (
+                g.group,
+                pack.outcomes[g.outcome].label,
+                g.beside,
+                f"{g.without.value:.3f}",
+                f"{g.with_tests.value:.3f}",
+                f"{g.difference.value:+.3f} ({g.difference.low:+.3f} to {g.difference.high:+.3f})",
+            )
+            for g in pack.card.gains
+        ),
+    )
+
+
+def _skills(pack: Pack) -> Section:
+    cells: dict[tuple[str, ...], dict[str, str]] = {}
+    for skill in pack.card.skills:
+        cells.setdefault(skill.inputs, {})[skill.outcome] = f"{skill.auc:.3f}" + ", withheld" * (not passes(skill))
+    rule = (
+        f"A number is shown only if the AUC's interval lies above {LEAST_AUC} for one of the fullest of these sets "
+        "that the entries hold."
+    )
+    return Section(
+        "Skill with the inputs given",
+        (rule,) if cells else (),
+        ("Inputs", *(outcome.label for outcome in pack.outcomes.values())),
+        tuple(
+            (", ".join(_label(pack, name) for name in inputs), *(row.get(name, "") for name in pack.outcomes))
+            for inputs, row in cells.items()
+        ),
+    )
+
+
+def _label(pack: Pack, name: str) -> str:
+    if name not in PER_EYE or len(eyes_of(pack)) == 1:
+        return CATALOGUE[name].label
+    return PER_EYE[name].label + " (other eye)" * (PER_EYE[name].eye == "left")
+
+
 def _input(pack: Pack, name: str) -> tuple[str, str]:
     spec = CATALOGUE[name]
     if isinstance(spec, Quantity) and name in pack.card.ranges:
-        return spec.label, spec.span(*pack.card.ranges[name], spec.units[0])
-    return spec.label, spec.accepts
+        return _label(pack, name), spec.span(*pack.card.ranges[name], spec.units[0])
+    return _label(pack, name), spec.accepts

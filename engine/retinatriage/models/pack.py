@@ -14,6 +14,7 @@ import numpy as np
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from retinatriage.inputs.acuity import Acuity
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.kinds import Choice, Quantity
 from retinatriage.models.card import Card
@@ -43,6 +44,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     """An earlier outcome that this one is part of. The member then gives the share, so it can never exceed it."""
     lines: np.ndarray | None = None
     """In place of `refits`, for any member: a slope and a shift of its log-odds for each bootstrap calibration."""
+    and_within: str | None = None
+    """A second earlier outcome that this one never exceeds. Its share multiplies in too."""
 
     @property
     def draws(self) -> int:
@@ -99,7 +102,7 @@ class Pack(Struct, frozen=True, kw_only=True, dict=True):
     def __post_init__(self) -> None:
         if unknown := {*self.inputs, *self.needs_one_of} - CATALOGUE.keys():
             raise ValueError(f"it takes inputs that this version does not know: {', '.join(sorted(unknown))}")
-        if not self.inputs or not all(isinstance(CATALOGUE[name], Quantity | Choice) for name in self.inputs):
+        if not self.inputs or not all(isinstance(CATALOGUE[name], Quantity | Acuity | Choice) for name in self.inputs):
             raise ValueError("it needs inputs, and each must be a number or a choice")
         if len(set(self.inputs)) < len(self.inputs) or not set(self.needs_one_of) <= set(self.inputs):
             raise ValueError("it lists an input twice, or needs one that it does not take")
@@ -112,9 +115,17 @@ class Pack(Struct, frozen=True, kw_only=True, dict=True):
             outcome.check(len(self.inputs))
             if outcome.within not in draws:
                 raise ValueError(f"“{name}” is within “{outcome.within}”, which is no earlier outcome")
-            draws[name] = draws[outcome.within] | {outcome.draws}
+            if outcome.and_within and (
+                outcome.and_within not in draws or self.outcomes[outcome.and_within].within not in self._around(name)
+            ):
+                raise ValueError(f"“{name}” cannot be within both “{outcome.within}” and “{outcome.and_within}”")
+            draws[name] = draws[outcome.within] | draws[outcome.and_within] | {outcome.draws}
             if len(draws[name]) > 2:
                 raise ValueError(f"“{name}” and “{outcome.within}” differ in their number of refits")
+
+    def _around(self, name: str | None) -> list[str | None]:
+        """What an outcome is within, from the nearest outwards to `None`."""
+        return [within := self.outcomes[name].within, *self._around(within)] if name else []
 
     @cached_property
     def _scorers(self) -> dict[str, Scorer]:
@@ -146,8 +157,8 @@ class Pack(Struct, frozen=True, kw_only=True, dict=True):
                 low=min(low, shares.risk),
                 high=max(high, shares.risk),
                 baseline=shares.baseline,
-                contributions=_largest_first(compress(self.inputs, ~blank), shares.values),
-                swings=_largest_first(compress(self.inputs, blank), swings[name]),
+                contributions=largest_first(compress(self.inputs, ~blank), shares.values),
+                swings=largest_first(compress(self.inputs, blank), swings[name]),
                 error=shares.error,
             )
         return estimates
@@ -186,9 +197,10 @@ class Pack(Struct, frozen=True, kw_only=True, dict=True):
         }
 
     def _probabilities(self, ask: Callable[[Scorer], np.ndarray]) -> dict[str, np.ndarray]:
+        shares = {name: ask(scorer) for name, scorer in self._scorers.items()}
         found: dict[str, np.ndarray] = {}
         for name, outcome in self.outcomes.items():
-            own = ask(self._scorers[name])
+            own = shares[name] if outcome.and_within is None else shares[name] * shares[outcome.and_within]
             found[name] = own if outcome.within is None else own * found[outcome.within]
         return found
 
@@ -219,5 +231,5 @@ def _range(probabilities: np.ndarray) -> tuple[float, float]:
     return float(np.partition(values, outside)[outside]), float(np.partition(values, -1 - outside)[-1 - outside])
 
 
-def _largest_first(names: Iterable[str], values: np.ndarray) -> dict[str, float]:
+def largest_first(names: Iterable[str], values: np.ndarray) -> dict[str, float]:
     return dict(sorted(zip(names, values.tolist(), strict=True), key=lambda item: -abs(item[1])))

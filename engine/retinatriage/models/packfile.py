@@ -89,10 +89,12 @@ def _check_contents(pack: Pack) -> None:
         raise ValueError(f"it needs 1 to {MOST_GOLDEN_CASES} golden cases, by which its risks are checked")
     if any(case.risks.keys() != pack.outcomes.keys() or case.inputs.keys() - pack.inputs for case in pack.golden):
         raise ValueError("a golden case does not match its inputs and outcomes")
-    figures = (*card.performance, *card.with_blanks, card.threshold)
+    figures = (*card.performance, *card.with_blanks, *card.skills, *card.gains, card.threshold)
     inputs = {*card.ranges, *(caution.input for caution in card.cautions)}
     if unknown := {f.outcome for f in figures if f} - pack.outcomes.keys() | inputs - CATALOGUE.keys():
         raise ValueError(f"its card names unknown inputs or outcomes: {', '.join(sorted(unknown))}")
+    if any(not skill.inputs or set(skill.inputs) - set(pack.inputs) for skill in card.skills):
+        raise ValueError("its card measures skill with inputs that it does not take")
     if not all(0 <= p.cases <= p.people > 0 for p in card.performance):
         raise ValueError("its card counts an impossible number of people")
     with np.errstate(all="ignore"):

@@ -16,8 +16,8 @@ def typed_inputs(assessment: Assessment) -> list[tuple[str, str]]:
 
 
 def cautions(assessment: Assessment) -> list[str]:
-    return [text for text in (*assessment.warnings, what_is_missing(assessment)) if text]
+    return [text for text in (*assessment.warnings, *assessment.notes, what_is_missing(assessment)) if text]
 
 
 def model_name(assessment: Assessment) -> str:
-    return f"{assessment.model.id}, version {assessment.model.version}"
+    return "; ".join(f"{model.id}, version {model.version}" for model in (assessment.model, *assessment.other_models))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import zip_longest
 from math import ceil
 
 from matplotlib.figure import Figure
@@ -10,8 +11,17 @@ from retinatriage.care.paper.facts import WHAT_IT_IS, cautions, model_name, type
 from retinatriage.care.paper.page import ACCENT, LEADING, LEVEL_COLOURS, Page, Style, fitted, text_width
 from retinatriage.care.paper.translations import words_in
 from retinatriage.care.result import Action, Assessment
-from retinatriage.care.wording import ASSOCIATIONS, NEVER_INSTEAD_OF_AN_EXAM, in_100, likely_range
+from retinatriage.care.wording import (
+    ASSOCIATIONS,
+    DECISION_PLOT,
+    NEVER_INSTEAD_OF_AN_EXAM,
+    in_100,
+    likely_range,
+    sampling_error,
+)
+from retinatriage.inputs.vision import EYES
 from retinatriage.models.card import Card
+from retinatriage.models.decision_plot import draw_decision_plot
 from retinatriage.models.library import load_model, model_ids
 from retinatriage.models.palette import LIGHT
 from retinatriage.models.waterfall import draw_waterfall
@@ -19,6 +29,8 @@ from retinatriage.models.waterfall import draw_waterfall
 BODY, TABLE, LABEL, SMALL = Style(9), Style(8), Style(8, LIGHT.muted), Style(7.5, LIGHT.muted)
 GUTTER, PADDING = 20, 12
 WATERFALL_ROW = 13
+STEPS_BY_EYE, ROW_BY_EYE = 7, 10
+"""With results for each eye, six plots or more share the page."""
 INPUT_COLUMNS = 3
 
 
@@ -67,21 +79,32 @@ def _action(page: Page, action: Action, top: float) -> float:
 
 
 def _risks(page: Page, assessment: Assessment, y: float) -> float:
-    width = (page.width - GUTTER) / 2
-    bottom = y
-    for index, estimate in enumerate(assessment.outcomes.values()):
-        x = index % 2 * (width + GUTTER)
-        y = y if index % 2 else bottom
-        top = page.write(estimate.label, Style(9, bold=True), y, x, width)
-        top = page.write(in_100(estimate.risk).capitalize(), Style(16), top, x, width)
-        top = page.write(f"people like this ({likely_range(estimate)})", Style(9, LIGHT.muted), top, x, width) + 4
-        height = WATERFALL_ROW * (len(estimate.contributions) + 2)
-        area = page.area(x, top, width, height)
-        size = SMALL.size * page.scale
-        page.drawings.append(partial(draw_waterfall, estimate=estimate, inputs=assessment.inputs, box=area, size=size))
-        bottom = max(bottom, top + height + 5)
-    y = page.write(f"Steps are in percentage points. {ASSOCIATIONS}", SMALL, bottom) + 5
+    """The person's outcomes two abreast, then the eyes side by side. An eye's last of several is a decision plot."""
+    person, (right, left) = assessment.outcomes_of(None), map(assessment.outcomes_of, EYES)
+    as_decisions = {names[-1] for names in (right, left) if len(names) > 1}
+    for pair in (*zip_longest(person[::2], person[1::2]), *zip_longest(right, left)):
+        y = max(_risk(page, assessment, name, name in as_decisions, side, y) for side, name in enumerate(pair) if name)
+    how = "Steps are in percentage points.", sampling_error(*assessment.outcomes.values())
+    y = page.write(" ".join(filter(None, (*how, DECISION_PLOT * bool(as_decisions), ASSOCIATIONS))), SMALL, y) + 5
     return page.write(NEVER_INSTEAD_OF_AN_EXAM, BODY, y) + 2
+
+
+def _risk(page: Page, assessment: Assessment, outcome: str, as_decision: bool, side: int, y: float) -> float:
+    estimate, width = assessment.outcomes[outcome], (page.width - GUTTER) / 2
+    x, steps, row = side * (width + GUTTER), len(estimate.contributions), WATERFALL_ROW
+    top = page.write(estimate.label, Style(9, bold=True), y, x, width)
+    number, span = in_100(estimate.risk).capitalize(), likely_range(estimate)
+    if assessment.is_by_eye:
+        steps, row = min(steps, STEPS_BY_EYE), ROW_BY_EYE
+        page.write(span, Style(9, LIGHT.muted), top + 3, x, width, "right")
+        top = page.write(f"{number} like this", Style(12), top, x, width) + 1
+    else:
+        top = page.write(number, Style(16), top, x, width)
+        top = page.write(f"people like this ({span})", Style(9, LIGHT.muted), top, x, width) + 4
+    height, draw = row * (steps + 2), draw_decision_plot if as_decision else draw_waterfall
+    area, size = page.area(x, top, width, height), SMALL.size * page.scale
+    page.drawings.append(partial(draw, estimate=estimate, inputs=assessment.inputs, box=area, size=size, most=steps))
+    return top + height + 5
 
 
 def _inputs(page: Page, inputs: Sequence[tuple[str, str]], top: float) -> float:
@@ -105,7 +128,8 @@ def _limits(assessment: Assessment) -> list[str]:
     texts = [f"Retina Triage model: {model_name(assessment)}."]
     if assessment.outcomes:
         if card := _card(assessment):
-            texts += [card.population, " ".join(card.limits) or WHAT_IT_IS]
+            said = " ".join(assessment.notes)
+            texts += [card.population, " ".join(limit for limit in card.limits if limit not in said) or WHAT_IT_IS]
         else:
             texts += ["That version is no longer installed. The numbers are those that it gave on the day.", WHAT_IT_IS]
     if assessment.action and assessment.action.sources:

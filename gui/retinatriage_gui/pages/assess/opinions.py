@@ -5,8 +5,11 @@ from functools import partial
 from PySide6.QtWidgets import QDialog, QStackedWidget, QTabBar, QWidget
 
 from retinatriage.care.assessment import assess_checked
+from retinatriage.care.panel import takes_eye_tests
 from retinatriage.care.result import Assessment
 from retinatriage.inputs.checking import Checked
+from retinatriage.inputs.vision import PER_EYE
+from retinatriage.models.eyes import result_names
 from retinatriage.models.library import load_model, model_ids
 from retinatriage.models.pack import Pack
 from retinatriage_gui.context import Context
@@ -72,5 +75,12 @@ class Opinions(QDialog):
 
 
 def _others(assessment: Assessment) -> list[Pack]:
-    packs = (load_model(name) for name in model_ids() if name != assessment.model.id)
-    return [pack for pack in packs if pack.outcomes.keys() & assessment.outcomes.keys()]
+    """A model that takes tests of sight has no opinion of its own without one."""
+    used = {model.id for model in (assessment.model, *assessment.other_models)}
+    packs = (load_model(name) for name in model_ids() if name not in used)
+    return [
+        pack
+        for pack in packs
+        if assessment.outcomes.keys() & result_names(pack)
+        and (PER_EYE.keys().isdisjoint(pack.inputs) or takes_eye_tests(pack, assessment.inputs))
+    ]

@@ -1,0 +1,118 @@
+"""What one model says of a patient: its numbers, less those that it has shown no skill for, and why it says no more."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from retinatriage.inputs.acuity import snellen
+from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.checking import Checked
+from retinatriage.inputs.kinds import Quantity
+from retinatriage.inputs.vision import PER_EYE, Eye
+from retinatriage.models import eyes
+from retinatriage.models.estimate import Estimate
+from retinatriage.models.pack import Pack
+from retinatriage.models.skill import has_skill, what_would_help
+
+YOUNGEST_AGE = 18
+GOOD_SIGHT = 0.1
+"""In logMAR. NHANES corrected only eyes that saw worse than this."""
+MOST_WAYS = 3
+"""How many ways to an estimate are named."""
+
+_SIGNS_OF_DIABETES = ("diabetes_type", "diabetes_years", "diagnosis_date", "hba1c")
+_WHAT_SETTLES_IT = {
+    "diabetes": "A dilated eye exam or retinal photographs would.",
+    "no known diabetes": "An HbA1c test would.",
+    "retinopathy": "An OCT scan or a dilated eye exam would.",
+}
+
+
+class Answer(NamedTuple):
+    outcomes: dict[str, Estimate]
+    withheld: tuple[str, ...]
+    """A sentence for each question that the inputs given cannot answer."""
+
+
+def reason_for_no_score(given: Checked, pack: Pack) -> str | None:
+    if given.yes("deceased"):
+        return "No score: the patient is recorded as deceased."
+    if given.yes("known_oedema") if pack.card.asked_of == "retinopathy" else given.has_retinopathy:
+        return "No score: retinopathy is already known, so its grade decides the care."
+    if (age := given.number("age")) is not None and age < YOUNGEST_AGE:
+        return f"No score under age {YOUNGEST_AGE}: the model knows nothing of children. They still need eye exams."
+    if pack.card.asked_of == "no known diabetes" and (
+        given.yes("insulin") or not given.entries.keys().isdisjoint(_SIGNS_OF_DIABETES)
+    ):
+        return "No score: it asks whether to test HbA1c, and diabetes or HbA1c is already known."
+    if all(given.number(name) is None for name in needed_by(pack)):
+        return f"No score yet: it needs {' or '.join(CATALOGUE[name].in_sentence for name in needed_by(pack))}."
+    return None
+
+
+def needed_by(pack: Pack) -> tuple[str, ...]:
+    """A score needs one of these."""
+    return pack.needs_one_of or eyes.inputs_of(pack)
+
+
+def shown(pack: Pack, known: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """For each result, whose number is shown. `known` marks, for each input, the patients of whom it is given."""
+    found: dict[str, np.ndarray] = {}
+    for eye in eyes.eyes_of(pack):
+        seen = np.column_stack([known[eyes.seen_from(eye, name)] for name in pack.inputs])
+        for outcome in pack.outcomes:
+            name = eyes.result_name(eye, outcome)
+            found[name] = has_skill(pack, outcome, seen) | found.get(name, False)
+    return found
+
+
+def answer(given: Checked, pack: Pack) -> Answer:
+    numbers = {name: number for name in eyes.inputs_of(pack) if (number := given.number(name)) is not None}
+    if not pack.card.skills:
+        return Answer(eyes.explain(pack, numbers), ())
+    passed = shown(pack, {name: np.array([name in numbers]) for name in eyes.inputs_of(pack)})
+    estimates = eyes.explain(pack, numbers) if any(passed.values()) else {}
+    return Answer(
+        {name: estimate for name, estimate in estimates.items() if passed[name]},
+        tuple(_withheld(pack, numbers, {name for name in passed if not passed[name]})),
+    )
+
+
+def cautions(given: Checked, pack: Pack) -> Iterator[str]:
+    for eye in eyes.eyes_of(pack):
+        for seen, (low, high) in pack.card.ranges.items():
+            name = eyes.seen_from(eye, seen)
+            spec, value = CATALOGUE[name], given.number(name)
+            if value is not None and not low <= value <= high:
+                typed = given.entries[name].typed
+                span = (
+                    spec.span(low, high, spec.unit_named(typed.partition(" ")[2]))
+                    if isinstance(spec, Quantity)
+                    else f"up to {snellen(high)}"
+                )
+                yield f"{spec.label} {typed} is outside the training population ({span}), so the score is less certain."
+    yield from (caution.text for caution in pack.card.cautions if given.choice(caution.input) == caution.answer)
+
+
+def _withheld(pack: Pack, numbers: Mapping[str, float], failed: set[str]) -> Iterator[str]:
+    """Questions that the same addition would answer share a sentence. Nothing is asked of an eye that is untested."""
+    tested = [eye for eye in eyes.eyes_of(pack) if any(PER_EYE[name].eye == eye for name in numbers.keys() & PER_EYE)]
+    asked = tested if tested and eyes.is_for_one_eye(pack) else eyes.eyes_of(pack)
+    questions: dict[str, list[str]] = {}
+    for outcome, about in pack.outcomes.items():
+        if sides := [eye for eye in asked if eyes.result_name(eye, outcome) in failed]:
+            where = f" ({sides[0] if len(sides) == 1 else 'each'} eye)" * outcome.startswith(eyes.EITHER)
+            question = about.label[:1].lower() + about.label[1:] + where
+            questions.setdefault(_remedy(pack, outcome, sides[0], numbers), []).append(question)
+    for remedy, unanswered in questions.items():
+        yield f"These tests cannot answer the question of {' or '.join(unanswered)}. {remedy}"
+
+
+def _remedy(pack: Pack, outcome: str, eye: Eye, numbers: Mapping[str, float]) -> str:
+    known = {name for name in pack.inputs if eyes.seen_from(eye, name) in numbers}
+    ways = [
+        " and ".join(CATALOGUE[eyes.seen_from(eye, name)].in_sentence for name in added)
+        for added in what_would_help(pack, outcome, known)[:MOST_WAYS]
+    ]
+    return f"Adding {', or '.join(ways)} would give an estimate." if ways else _WHAT_SETTLES_IT[pack.card.asked_of]

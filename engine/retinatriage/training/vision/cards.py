@@ -1,0 +1,121 @@
+"""The cards of the bundled models of visual function: their words, and their figures on unseen eyes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from retinatriage.care.wording import CONFOUNDERS, TESTS_ADD_LITTLE
+from retinatriage.inputs.acuity import Acuity
+from retinatriage.models.card import Card
+from retinatriage.models.pack import Pack
+from retinatriage.training import evaluation, nhanes
+from retinatriage.training.vision.cohort import FELLOW, OWN, WORST_ACUITY
+from retinatriage.training.vision.figures import unseen
+from retinatriage.training.vision.fitting import EYE_OUTCOMES
+from retinatriage.training.vision.tasks import Task
+from retinatriage.training.workshop.harness import Judged
+
+Repeats = Sequence[Judged]
+
+HISTORY = ("age", "sex", "diabetes_years", "insulin")
+_TESTS = (*((name,) for name in OWN), OWN)
+_RANGES = dict.fromkeys(OWN[:2], (Acuity.possible[0], WORST_ACUITY))
+_CURVES = (
+    "Each test has a curve of three straight pieces, which never falls as sight gets worse. Where the survey skipped "
+    "corrected acuity because sight was good, it equals the presenting one. An unreliable field test is a blank."
+)
+_LAST_LIMITS = (
+    CONFOUNDERS,
+    "The bars are associations. It has had no clinical validation and has no regulatory approval.",
+)
+
+
+def vision_card(base: Pack, repeats: Repeats, without_tests: Repeats) -> Card:
+    cohort = repeats[0].cohort
+    assert cohort.groups is not None
+    intended, one_each = cohort.intended, np.isin(np.arange(len(cohort.rows)), np.unique(cohort.groups, True)[1])
+
+    def groups(outcome: str) -> dict[str, np.ndarray]:
+        who, rows = ("Eyes", np.ones_like(intended)) if outcome in EYE_OUTCOMES else ("People", one_each)
+        return {f"{who}, retinopathy not already known": rows & intended, f"{who}, whole cohort": rows}
+
+    def gated(outcome: str) -> np.ndarray:
+        return list(groups(outcome).values())[outcome == "eye_dmo"]
+
+    beside = {"history": HISTORY, "history and labs": base.inputs}
+    tested = {label: unseen(repeats, (*names, *OWN, *FELLOW)) for label, names in beside.items()}
+    untested = {label: unseen(without_tests, names) for label, names in beside.items()}
+    cells = [(label, name, *group) for name in cohort.outcomes for label in beside for group in groups(name).items()]
+    others = ((), ("age", "sex"), ("diabetes_years",), ("hba1c",), HISTORY, base.inputs)
+    trials = [unseen(repeats, (*o, *t)) for o in others for t in ((), *_TESTS, (*OWN, *FELLOW)) if o or t]
+    dr, oedema = (cohort.outcomes[name] for name in EYE_OUTCOMES)
+    return replace(
+        Card(
+            title="Acuity and field screening, eye by eye", threshold=base.card.threshold, cautions=base.card.cautions
+        ),
+        population=(
+            f"{(~np.isnan(dr)).sum():,} photograph-graded eyes of {one_each.sum():,} US adults aged 40 and over with "
+            f"diabetes, in NHANES: {np.nansum(dr):.0f} had retinopathy and {np.nansum(oedema):.0f} had macular oedema. "
+            "Calibrated for those who had not been told that they had retinopathy."
+        ),
+        method=(
+            f"The person's risks are those of `{base.id}` {base.version}, with a term for each test of each eye. An "
+            "eye's retinopathy is a share of the person's, and its oedema a share of both its retinopathy and the "
+            f"person's referable disease. {_CURVES}"
+        ),
+        evaluation=(
+            f"{_how(repeats)} The model of history and labs is refitted in each fold too. History means age, sex, "
+            "duration and insulin."
+        ),
+        ranges=base.card.ranges | _RANGES,
+        performance=tuple(
+            tested[label].performance(name, f"{group}; tests, {label}", who) for label, name, group, who in cells
+        ),
+        gains=tuple(tested[label].gain(untested[label], name, group, label, who) for label, name, group, who in cells),
+        skills=tuple(
+            skill for name in cohort.outcomes for trial in trials for skill in trial.skills(name, gated(name))
+        ),
+        limits=(
+            base.card.limits[0],
+            TESTS_ADD_LITTLE,
+            f"Only {np.nansum(oedema[intended]):.0f} eyes had oedema among those who did not know of retinopathy, so "
+            "its skill for oedema is judged on the whole cohort. Among them it is weaker, and its oedema risks are too "
+            "far apart. Oedema was graded from photographs, without OCT.",
+            *_LAST_LIMITS,
+        ),
+        credits=base.card.credits,
+    )
+
+
+def task_card(about: Task, repeats: Repeats, without_tests: Repeats) -> Card:
+    cohort = repeats[0].cohort
+    ((outcome, found),), every = cohort.outcomes.items(), cohort.intended
+    tested, untested = unseen(repeats, cohort.inputs), unseen(without_tests, without_tests[0].cohort.inputs)
+    trials = [unseen(repeats, (*other, *tests)) for other in ((), ("age",), ("age", "sex")) for tests in _TESTS]
+    return Card(
+        title=f"Task {about.title}",
+        population=(
+            f"{len(found):,} photograph-graded eyes of US adults aged 40 and over in NHANES, of which {found.sum():,} "
+            "were cases."
+        ),
+        method=f"A logistic model of age, sex and one eye's tests. {_CURVES}",
+        evaluation=_how(repeats),
+        ranges={"age": (40, 85)} | _RANGES,
+        performance=(tested.performance(outcome, "Eyes", every),),
+        gains=(tested.gain(untested, outcome, "Eyes", "age and sex", every),),
+        skills=tuple(skill for trial in trials for skill in trial.skills(outcome, every)),
+        asked_of=about.asked_of,
+        limits=(
+            "It is no diagnosis, and a low score never excuses or delays an eye exam or a blood test.",
+            *_LAST_LIMITS,
+        ),
+        credits=(nhanes.CREDIT, "The task is from Wright et al.'s study of visual function in diabetic eye disease."),
+    )
+
+
+def _how(repeats: Repeats) -> str:
+    return (
+        f"{evaluation.FOLDS}-fold cross-validation by person, repeated {len(repeats)} times, through the pack's own "
+        "prediction path, with fixed settings. Intervals are 95%, and count a person's two eyes as one draw."
+    )

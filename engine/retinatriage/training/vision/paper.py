@@ -1,0 +1,72 @@
+"""Wright et al.'s three tasks with their Super Learner: `python -m retinatriage.training.vision.paper FOLDER`."""
+
+from pathlib import Path
+
+import click
+import numpy as np
+import pandas as pd
+from tabulate import tabulate
+
+from retinatriage.errors import RefusedError
+from retinatriage.inputs.acuity import LETTERS_A_LOGMAR, LETTERS_AT_LOGMAR_0
+from retinatriage.models.pack import Pack
+from retinatriage.training import labs
+from retinatriage.training.default import Cohort
+from retinatriage.training.vision.cohort import graded_eyes, task
+from retinatriage.training.vision.tasks import TASKS
+from retinatriage.training.workshop.bench import Bench, workers
+from retinatriage.training.workshop.folds import found_in
+from retinatriage.training.workshop.harness import judge
+from retinatriage.training.workshop.recipes import recipe_named
+from retinatriage.validation.summary import summarise
+
+HEADER = "Task", "Cases", "AUC", "Accuracy", "Commoner class", "Paper's AUC", "Paper's accuracy"
+PUBLISHED = {"task_a": ("1.00", "0.92"), "task_b": ("1.00", "1.00"), "task_c": ("0.93", "0.84")}
+
+
+def figures(cohort: Cohort, risks: np.ndarray) -> tuple[str, ...]:
+    found = found_in(cohort)
+    summary = summarise(found, risks, persons=cohort.groups, thresholds=[0.5])
+    shares = summary.thresholds[0].accuracy, max(found.mean(), 1 - found.mean())
+    return f"{summary.cases:,} of {summary.rows:,}", f"{summary.auc:.3f}", *(f"{share:.2f}" for share in shares)
+
+
+def on_olives(pack: Pack, path: Path) -> tuple[str, ...]:
+    """Its table has best corrected acuity in letters, and none of the other inputs."""
+    eyes = pd.read_csv(path)
+    if absent := {"BCVA", "dme", "Patient_ID"} - {*eyes}:
+        raise RefusedError(f"{path} is not OLIVES's table of baseline eyes: it has no column {min(absent)}.")
+    logmar = pd.DataFrame({"right_corrected_acuity": (LETTERS_AT_LOGMAR_0 - eyes.BCVA) / LETTERS_A_LOGMAR})
+    rows, name = logmar.reindex(columns=pack.inputs).to_numpy(), next(iter(pack.outcomes))
+    cohort = Cohort(
+        pack.inputs, rows, {name: eyes.dme.to_numpy(int)}, np.ones(len(rows), bool), eyes.Patient_ID.to_numpy()
+    )
+    return figures(cohort, pack.risks(rows)[name])
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--olives", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="baseline_eyes.csv")
+@click.option("--quick", is_flag=True, help="Use 5 outer and 3 inner folds, in place of 10 and 10.")
+def main(folder: Path, olives: Path | None, quick: bool) -> None:
+    """Print each task's figures on unseen eyes of NHANES, beside the paper's."""
+    recipe, bench, table = recipe_named("superlearner"), Bench(quick, labs.SEED), []
+    try:
+        eyes = graded_eyes(folder)
+        with workers():
+            for name, about in TASKS.items():
+                cohort = task(eyes, name)
+                (outcome,) = labels = dict.fromkeys(cohort.outcomes, about.label)
+                judged = judge(recipe.fit, cohort, labels, recipe.splits(cohort, bench), bench)
+                table.append(
+                    (about.title, *figures(cohort.take(judged.tested), judged.unseen()[outcome]), *PUBLISHED[name])
+                )
+            if olives:
+                table.append(("C, on OLIVES", *on_olives(recipe.fit(cohort, labels, bench), olives)))
+    except RefusedError as error:
+        raise click.UsageError(str(error)) from None
+    click.echo(tabulate(table, HEADER, "github", disable_numparse=True))
+
+
+if __name__ == "__main__":
+    main()
