@@ -12,6 +12,7 @@ from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.models.card_text import card_sections
 from retinatriage.models.library import BUNDLED
 from retinatriage.models.packfile import read_pack
+from retinatriage.models.tables import probability
 
 PACK = read_pack(BUNDLED / "labs.rtpack")
 MANUAL = Path(__file__).parents[2] / "docs/labs-model.md"
@@ -31,6 +32,8 @@ def test_it_takes_no_ethnicity_or_bmi_and_reproduces_its_golden_cases():
 @given(patients, st.sampled_from(PACK.inputs))
 def test_each_input_moves_both_risks_one_way_and_never_goes_flat(row, name):
     values = np.linspace(*POSSIBLE[name], 40) if POSSIBLE[name] else np.array([0, 1])
+    if name == "age":  # Under 40, youth raises the risk after long diabetes and lowers it in the first years.
+        values = values[values >= 40]
     rows = np.tile(row, (len(values), 1))
     rows[:, PACK.inputs.index(name)] = values
     for risks in PACK.risks(rows).values():
@@ -73,6 +76,14 @@ def test_contributions_agree_with_the_exact_explainer_of_shap(outcome):
         )
 
 
+@given(st.floats(18, 45), patients)
+def test_a_blank_is_the_mean_over_the_reference_for_the_young_too(age, row):
+    row[PACK.inputs.index("age")] = age
+    completed = np.where(np.isnan(row), PACK.reference, row)
+    expected = probability(PACK.outcomes["any_dr"].member.log_odds(completed)).mean()
+    assert PACK.explain(row)["any_dr"].risk == pytest.approx(expected, abs=1e-9)
+
+
 def test_mean_risk_stays_within_two_points_whatever_is_blank():
     intended = [
         f for f in (*PACK.card.performance, *PACK.card.with_blanks) if f.group == PACK.card.performance[0].group
@@ -83,9 +94,10 @@ def test_mean_risk_stays_within_two_points_whatever_is_blank():
 
 def test_a_young_adult_with_type_1_is_scored_with_both_cautions():
     result = assess(age=25, diabetes_type="type 1", diabetes_years=15, insulin="yes", hba1c=8)
-    assert result.outcomes["any_dr"].risk > 0.6
+    assert result.outcomes["any_dr"].risk > 0.8
+    assert assess(age=25, diabetes_years=1, insulin="yes", hba1c=8).outcomes["any_dr"].risk < 0.15
     assert any("outside the training population (40 to" in warning for warning in result.warnings)
-    assert any("much higher after ten" in warning for warning in result.warnings)
+    assert any("ten years of type 1" in warning for warning in result.warnings)
 
 
 def test_the_figures_in_the_manual_are_those_of_the_card():

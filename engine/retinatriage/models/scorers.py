@@ -71,11 +71,13 @@ class Additive(Scorer):
         blank = np.isnan(row)
         known = self._refits.intercept + self._refits.terms(row[None])[:, 0, ~blank].sum(axis=1)
         borrowed = blank @ self._refitted_reference_terms if blank.any() else np.zeros(len(known), np.float32)
-        return probability(known.astype(np.float32)[:, None] + borrowed.reshape(len(known), -1))
+        log_odds = known.astype(np.float32)[:, None, None] + borrowed.reshape(len(known), 1, -1)
+        return probability(self._with_interaction(log_odds, self._refits, row[None])[:, 0])
 
     def coalitions(self, row: np.ndarray) -> np.ndarray:
         changes = (self._reference_terms - self._tables.terms(row[None]).T)[~np.isnan(row)]
-        if (np.abs(changes).sum(axis=0) + np.abs(self._reference_log_odds)).max() > SAFE_LOG_ODDS:
+        largest = (np.abs(changes).sum(axis=0) + np.abs(self._reference_log_odds)).max()
+        if largest > SAFE_LOG_ODDS or self._interacting(self._tables, row[None]).any():
             return super().coalitions(row)
         against = np.empty((1 << len(changes), len(self._reference)))
         against[0] = np.exp(-self._reference_log_odds)
@@ -95,4 +97,17 @@ class Additive(Scorer):
     def _log_odds(self, rows: np.ndarray) -> np.ndarray:
         blank = np.isnan(rows)
         known = self._tables.intercept + np.where(blank, 0, self._tables.terms(rows)).sum(axis=1, keepdims=True)
-        return np.asarray(known + blank.astype(float) @ self._reference_terms if blank.any() else known)
+        log_odds = known + blank.astype(float) @ self._reference_terms if blank.any() else known
+        return self._with_interaction(log_odds, self._tables, rows)
+
+    def _interacting(self, member: Tables, rows: np.ndarray) -> np.ndarray:
+        """The rows for which the member is no plain sum. The rest keep the fast path."""
+        if not member.interaction:
+            return np.zeros(len(rows), bool)
+        return np.asarray(member.interaction.weights(rows) + member.interaction.weights(self._reference).max() > 0)
+
+    def _with_interaction(self, log_odds: np.ndarray, member: Tables, rows: np.ndarray) -> np.ndarray:
+        if member.interaction and (which := self._interacting(member, rows)).any():
+            stand_ins = self._reference[: log_odds.shape[-1]]
+            log_odds[..., which, :] += member.interaction.filled_terms(rows[which], stand_ins)
+        return log_odds

@@ -8,7 +8,9 @@ from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
+from retinatriage.models.interaction import Interaction
 from retinatriage.models.mixtures import Rows, joined
 
 HIGHEST_POWER = 5
@@ -53,17 +55,20 @@ class Table(Struct, frozen=True, omit_defaults=True):
         return self.levels, self.slopes, *self.curves
 
 
-class Tables(Struct, frozen=True, dict=True, tag="tables"):
+class Tables(Struct, frozen=True, dict=True, omit_defaults=True, tag="tables"):
     """A table for each of a pack's inputs, in order."""
 
     intercept: np.ndarray
     tables: tuple[Table, ...]
+    interaction: Interaction | None = None
 
     def check(self, inputs: int, refits: bool = False) -> None:
         if len(self.tables) != inputs:
             raise ValueError("a member needs one table for each input")
         if self.intercept.ndim != refits or {t.levels.shape[:-1] for t in self.tables} != {self.intercept.shape}:
             raise ValueError("a member's tables and intercept differ in their number of refits")
+        if self.interaction:
+            self.interaction.check(inputs, self.intercept.shape)
 
     def terms(self, rows: np.ndarray) -> np.ndarray:
         """Each input's term, as [refit,] row, input. A blank's term is NaN."""
@@ -77,7 +82,8 @@ class Tables(Struct, frozen=True, dict=True, tag="tables"):
 
     def log_odds(self, rows: Rows) -> np.ndarray:
         sums = joined(rows, lambda values: np.atleast_3d(self.terms(values).T), np.add)
-        return np.asarray(self.intercept[..., None] + sums.T.reshape(*self.intercept.shape, len(sums)))
+        extra = self.interaction.terms(np.asarray(rows)) if self.interaction else 0
+        return np.asarray(self.intercept[..., None] + sums.T.reshape(*self.intercept.shape, len(sums)) + extra)
 
     def rescaled(self, slope: float, shift: float) -> "Tables":
         """The member whose log-odds are `slope` × these + `shift`."""
@@ -85,7 +91,8 @@ class Tables(Struct, frozen=True, dict=True, tag="tables"):
             Table(t.cuts, t.levels * slope, t.slopes * slope, t.log, tuple(c * slope for c in t.curves))
             for t in self.tables
         )
-        return Tables(np.asarray(self.intercept * slope + shift), tables)
+        interaction = self.interaction and replace(self.interaction, values=self.interaction.values * slope)
+        return Tables(np.asarray(self.intercept * slope + shift), tables, interaction)
 
     @cached_property
     def _end_to_end(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -13,7 +13,7 @@ from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.models.library import BUNDLED
 from retinatriage.models.pack import Pack
 from retinatriage.models.packfile import SUFFIX, fingerprint, write_pack
-from retinatriage.training import evaluation, labs_card, nhanes, wesdr
+from retinatriage.training import evaluation, labs_card, nhanes, wesdr, young
 from retinatriage.training.default import Borrowed, Cohort, fit_pack
 
 SEED = 2005
@@ -47,19 +47,21 @@ def as_cohort(people: pd.DataFrame) -> Cohort:
 
 
 def as_borrowed(half: pd.DataFrame) -> Borrowed:
-    """WESDR shares age, duration and insulin. Its era and its assay each get a term that the model does not keep."""
-    own = np.column_stack([np.ones(len(half)), half.hba1c - half.hba1c.mean()])
-    return Borrowed(half.drop(columns="hba1c").reindex(columns=INPUTS).to_numpy(), _outcomes(half), own)
+    """WESDR shares age, duration and insulin. Its younger people are left to `young`."""
+    older = half[half.age >= young.NONE_AT_AGE]
+    return Borrowed(wesdr.shared_rows(older, INPUTS), _outcomes(older), wesdr.own_terms(older))
 
 
 def build(people: pd.DataFrame, wesdr_file: Path | None, repeats: int = REPEATS, refits: int = REFITS) -> Pack:
     cohort = as_cohort(people)
-    borrowed = as_borrowed(wesdr.fitting_half(wesdr_file)) if wesdr_file else None
+    half = wesdr.fitting_half(wesdr_file) if wesdr_file else None
+    borrowed = None if half is None else as_borrowed(half)
     fit = partial(fit_pack, labels=OUTCOMES, seed=SEED, borrowed=borrowed)
     pack = fit(cohort, refits=refits)
     blanked = evaluation.unseen_risks(cohort, fit, _BLANKS | {"": ()}, repeats, SEED)
     card = labs_card.nhanes_card(people, cohort, blanked.pop(""), blanked, refits)
-    if wesdr_file:
+    if wesdr_file and half is not None:
+        pack = young.with_young_curve(pack, half, SEED)
         card = labs_card.with_wesdr(card, pack, wesdr.held_out_half(wesdr_file))
     golden = pack.golden_cases(_FICTIONAL)
     return replace(

@@ -15,6 +15,7 @@ from retinatriage.training.blank_slope import BLANK_SHARE
 from retinatriage.training.blend import SPLINE_WEIGHT
 from retinatriage.training.default import INNER_FOLDS, Cohort
 from retinatriage.training.evaluation import Risks
+from retinatriage.training.young import FULL_AT_AGE, NONE_AT_AGE
 
 INTENDED, EVERYONE = "Retinopathy not already known", "Whole cohort"
 
@@ -22,15 +23,15 @@ _CAUTIONS = (
     Caution(
         "diabetes_type",
         "type 1",
-        "In type 1 diabetes the true risk is likely lower than this in the first years, and much higher after ten.",
+        "The level of risk is set by people with type 2 diabetes. After ten years of type 1 it is likely higher.",
     ),
     Caution("pregnant", "yes", "The model knows nothing of pregnancy, in which retinopathy can advance quickly."),
 )
 _LIMITS = (
     "It estimates whether retinopathy is present now, to order who is examined first. It misses cases, so a low "
     "score never excuses or delays an eye exam.",
-    "Its level of risk is that of US adults aged 40 and over in 2005-2008, nearly all with type 2 diabetes. It has one "
-    "curve for duration, and in type 1 diabetes the true curve is much steeper.",
+    "Its level of risk is that of US adults aged 40 and over in 2005-2008, nearly all with type 2 diabetes. Type is "
+    "no input, so from age 40 it reads too low in long-standing type 1 diabetes.",
     "In NHANES, duration and insulin were self-reported, and people whose diabetes was undiagnosed count as duration "
     "0.",
     "A blank is averaged as if it were unrelated to the known values, so with important blanks high risks read too low "
@@ -109,6 +110,8 @@ def with_wesdr(card: Card, pack: Pack, held_out: pd.DataFrame) -> Card:
         return f"{risks['any_dr'][who].mean():.0%} where {found['any_dr'][who].sum()} of {who.sum()} had retinopathy"
 
     early_onset = (
+        f"Under age {NONE_AT_AGE} the curve for duration is that of WESDR's young people, nearly all with type 1 "
+        "diabetes, so it may read too low in the first years of type 2. "
         f"Among held-out WESDR adults with onset before 30, it said {against_found(adult & early & (years < 3))} in "
         f"the first three years, and {against_found(adult & early & (years >= 15))} after fifteen."
     )
@@ -118,12 +121,17 @@ def with_wesdr(card: Card, pack: Pack, held_out: pd.DataFrame) -> Card:
             f"{card.population} The effects of age, duration and insulin also draw on {wesdr.PEOPLE - len(held_out):,} "
             "people of all ages in WESDR (Wisconsin, early 1980s), many with type 1 diabetes."
         ),
+        method=(
+            f"{card.method} A steeper curve for duration, fitted on WESDR, fades in from age {NONE_AT_AGE} down to "
+            f"{FULL_AT_AGE}."
+        ),
         elsewhere=evaluation.by_group(groups, found, {name: values[None] for name, values in risks.items()}),
         elsewhere_note=(
             "The half of WESDR that was set aside before any fitting, scored from age, duration, insulin and glycated "
             "haemoglobin alone. It is the same study as the half that was fitted on. Its older assay is rescaled to "
             "the mean HbA1c of NHANES, it includes people whose retinopathy was known, and its referable disease "
-            "leaves out oedema. So it tests the order of patients, more than the level of risk."
+            "leaves out oedema. So it tests the order of patients, more than the level of risk. It has also scored a "
+            "version without the curve for the young; that curve's form and values come from the other half alone."
         ),
         limits=(*card.limits[:2], early_onset, *card.limits[2:]),
         credits=(*card.credits, wesdr.CREDIT),
