@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from retinatriage_gui.app import application
 from retinatriage_gui.window import Window
+from retinatriage_gui.worker import Worker
 
 
 class User:
@@ -14,9 +15,9 @@ class User:
 
     def settle(self):
         """Wait until no job is running or waiting."""
-        context = self.window.context
+        workers = self.window.findChildren(Worker)
         for _ in range(2):
-            self.qtbot.waitUntil(lambda: not context.engine.pending + context.history.worker.pending, timeout=60_000)
+            self.qtbot.waitUntil(lambda: not any(worker.pending for worker in workers), timeout=60_000)
             QApplication.processEvents()
 
     def type(self, text):
