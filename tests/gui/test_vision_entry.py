@@ -5,10 +5,11 @@ from datetime import date, timedelta
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from retinatriage.care.assessment import assess_checked
+from retinatriage.care.assessment import assess_checked, inputs_in_use
 from retinatriage.inputs.checking import check
 from retinatriage.inputs.vision import PER_EYE, TESTS
 from retinatriage.models.library import load_model
+from retinatriage.records.earlier_sight import earlier_sight
 from retinatriage.records.opening import set_up
 from retinatriage.settings import Settings, load_settings
 from retinatriage_gui.widgets.form import Form
@@ -46,7 +47,9 @@ def test_one_key_opens_both_eyes_side_by_side_and_the_next_start_remembers(windo
     right, left = form.fields["right_acuity"], form.fields["left_acuity"]
     assert form.values() == {"right_acuity": "20/30-2", "left_acuity": "6/6"}
     assert (right.echo.text(), right.y(), right.x() < left.x()) == ("0.22 logMAR, 74 letters", left.y(), True)
-    assert [field.caption.text().endswith("•") for field in (form.fields["hba1c"], form.fields["pregnant"])] == [1, 0]
+    marked = {name for name, field in form.fields.items() if field.caption.text().endswith("•")}
+    assert marked == set(inputs_in_use(load_settings())) >= {"hba1c", "left_acuity"}
+    assert "Used by the model" in left.line.accessibleDescription()
     (later := Form()).follow(load_settings())
     assert later.fields["left_acuity"].isVisibleTo(later)
 
@@ -135,6 +138,19 @@ def test_one_patients_earlier_acuity_is_never_held_against_another(history, form
     window.assess._keep_values()
     user.settle()
     assert level(window) == "DUE"
+
+
+def test_a_correction_is_compared_with_the_visits_before_it_alone(history):
+    def save(typed, day):
+        return history.save("F-1", assess_checked(check({"right_acuity": typed}, day), load_model("labs"), Settings()))
+
+    def earlier(*args):
+        return [entry.typed for _, entry in earlier_sight(history, "F-1", *args)["right_acuity"]]
+
+    spring = save("6/9", LAST_YEAR + timedelta(30))
+    save("6/18", date.today())
+    assert earlier(spring.content.date, spring.number) == ["6/6"]
+    assert earlier(date.today()) == ["6/9", "6/18"]
 
 
 def test_the_patient_page_follows_each_measure_and_deficit(history, window, user):

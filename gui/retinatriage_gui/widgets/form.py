@@ -38,6 +38,7 @@ class Form(QWidget):
     """An input changed; the patient's ID and name are no inputs."""
     settings_wanted = Signal(object)
     """With the settings to change, by name."""
+    vision_built = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -142,6 +143,7 @@ class Form(QWidget):
             self.vision.follow_in_tab_order(self.fields[SECTIONS["Diabetes"][-1]].editor)
             for name, field in self.vision.fields.items():
                 self._adopt(name, field)
+            self.vision_built.emit()
         return self.vision
 
     def _show_vision(self) -> None:

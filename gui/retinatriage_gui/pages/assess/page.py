@@ -69,6 +69,7 @@ class AssessPage(QWidget):
         context.settings_changed.connect(self._follow_settings)
         context.settings_changed.connect(self._refresh)
         self.form.follow(context.settings)
+        self.form.vision_built.connect(self._follow_settings)
         self.setFocusProxy(self.form.patient_id)
         QTimer.singleShot(WARM_UP_AFTER_MS, self, self._follow_settings)
 
@@ -307,11 +308,14 @@ class AssessPage(QWidget):
         """Give the form a field for each input of the clinic's model, and get the engine ready for the first key."""
         settings = self._context.settings
         self.form.follow(settings)
+        with_vision = self.form.vision is not None
 
         def inputs() -> tuple[str, ...]:
+            from retinatriage.care.assessment import inputs_in_use
             from retinatriage.models.library import load_model
 
-            return load_model(settings.model).inputs
+            # The models of sight are loaded only for a form that has their fields.
+            return inputs_in_use(settings) if with_vision else load_model(settings.model).inputs
 
         self._context.engine.run(inputs, self.form.include)
         self._context.engine.run(lambda: import_module("retinatriage.models.waterfall"))
