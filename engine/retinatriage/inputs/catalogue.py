@@ -18,6 +18,7 @@ _YES_NO = {"y": "yes", "true": "yes", "1": "yes", "1.0": "yes", "n": "no", "fals
 
 UREA_MG_DL = Unit("mg/dL urea", 2.14)
 """Urea weighs 2.14 times its nitrogen. In mmol/L the two are the same number."""
+UREA_LOINC = "3091-6 22664-7"
 
 
 def _mg_dl(si_symbol: str, scale: float) -> tuple[Unit, ...]:
@@ -80,15 +81,33 @@ _INPUTS: tuple[Input, ...] = (
         (3, 25),
         typical=(4.5, 14),
         synonyms="a1c, hgba1c, hemoglobin a1c, glycated hemoglobin, glycosylated hemoglobin, glycohemoglobin",
+        loinc="4548-4 17856-6 17855-8 59261-8 4549-2 55454-3",
     ),
     Quantity(
-        "systolic_bp", "Systolic pressure", _MMHG, (50, 300), synonyms="sbp, systolic, sys bp, bp sys, bp systolic"
+        "systolic_bp",
+        "Systolic pressure",
+        _MMHG,
+        (50, 300),
+        synonyms="sbp, systolic, sys bp, bp sys, bp systolic",
+        loinc="8480-6 8459-0",
     ),
     Quantity(
-        "diastolic_bp", "Diastolic pressure", _MMHG, (20, 200), synonyms="dbp, diastolic, dia bp, bp dia, bp diastolic"
+        "diastolic_bp",
+        "Diastolic pressure",
+        _MMHG,
+        (20, 200),
+        synonyms="dbp, diastolic, dia bp, bp dia, bp diastolic",
+        loinc="8462-4 8453-3",
     ),
-    Quantity("pulse", "Pulse", (Unit("/min", spellings=("bpm",)),), (20, 250), synonyms="heart rate, pulse rate, hr"),
-    Quantity("bmi", "BMI", (Unit("kg/m²"),), (10, 130), synonyms="body mass index"),
+    Quantity(
+        "pulse",
+        "Pulse",
+        (Unit("/min", spellings=("bpm",)),),
+        (20, 250),
+        synonyms="heart rate, pulse rate, hr",
+        loinc="8867-4",
+    ),
+    Quantity("bmi", "BMI", (Unit("kg/m²"),), (10, 130), synonyms="body mass index", loinc="39156-5"),
     Quantity(
         "hemoglobin",
         "Haemoglobin",
@@ -96,6 +115,7 @@ _INPUTS: tuple[Input, ...] = (
         (3, 25),
         typical=(10, 17),
         synonyms="hb, hgb",
+        loinc="718-7 20509-6 59260-0",
     ),
     Quantity(
         "urine_acr",
@@ -105,6 +125,7 @@ _INPUTS: tuple[Input, ...] = (
         skewed=True,
         typical=(5, 1000),
         synonyms="acr, uacr, albumin creatinine ratio, urine albumin creatinine ratio, microalbumin creatinine ratio",
+        loinc="9318-7 14959-1 32294-1 14585-4 30000-4",
     ),
     Choice(
         "urine_protein",
@@ -112,6 +133,7 @@ _INPUTS: tuple[Input, ...] = (
         ("negative", "trace", "1+", "2+", "3+", "4+"),
         {"0": "negative"},
         synonyms="proteinuria",
+        loinc="20454-5 2887-8",
     ),
     Quantity(
         "bun",
@@ -121,8 +143,17 @@ _INPUTS: tuple[Input, ...] = (
         skewed=True,
         typical=(9, 80),
         synonyms="blood urea nitrogen",
+        loinc="3094-0 6299-2 14937-7",
     ),
-    Quantity("creatinine", "Creatinine", _mg_dl("µmol/L", 88.4), (0.1, 25), skewed=True, synonyms="creat, cr, scr"),
+    Quantity(
+        "creatinine",
+        "Creatinine",
+        _mg_dl("µmol/L", 88.4),
+        (0.1, 25),
+        skewed=True,
+        synonyms="creat, cr, scr",
+        loinc="2160-0 38483-4 14682-9",
+    ),
     Quantity(
         "glucose",
         "Glucose",
@@ -130,6 +161,7 @@ _INPUTS: tuple[Input, ...] = (
         (20, 2000),
         skewed=True,
         synonyms="blood glucose, fasting glucose, blood sugar, fpg, fbg",
+        loinc="2345-7 2339-0 14749-6 15074-8 14771-0 1558-6",
     ),
     Quantity(
         "triglycerides",
@@ -138,12 +170,36 @@ _INPUTS: tuple[Input, ...] = (
         (10, 10_000),
         skewed=True,
         synonyms="triglyceride, tg, trig, trigs",
+        loinc="2571-8 14927-8 35217-9",
     ),
-    Quantity("total_cholesterol", "Total cholesterol", _CHOLESTEROL, (40, 1500), synonyms="cholesterol, chol, tc"),
-    Quantity("hdl", "HDL cholesterol", _CHOLESTEROL, (5, 200), synonyms="hdl c"),
-    Quantity("ldl", "LDL cholesterol", _CHOLESTEROL, (8, 1000), synonyms="ldl c"),
-    Quantity("vldl", "VLDL cholesterol", _CHOLESTEROL, (1, 500), skewed=True, typical=(8, 100), synonyms="vldl c"),
-    Quantity("uric_acid", "Uric acid", _mg_dl("µmol/L", 59.48), (0.4, 30), synonyms="urate"),
+    Quantity(
+        "total_cholesterol",
+        "Total cholesterol",
+        _CHOLESTEROL,
+        (40, 1500),
+        synonyms="cholesterol, chol, tc",
+        loinc="2093-3 14647-2 35200-5",
+    ),
+    Quantity("hdl", "HDL cholesterol", _CHOLESTEROL, (5, 200), synonyms="hdl c", loinc="2085-9 14646-4"),
+    Quantity(
+        "ldl",
+        "LDL cholesterol",
+        _CHOLESTEROL,
+        (8, 1000),
+        synonyms="ldl c",
+        loinc="2089-1 13457-7 18262-6 39469-2 69419-0 22748-8",
+    ),
+    Quantity(
+        "vldl",
+        "VLDL cholesterol",
+        _CHOLESTEROL,
+        (1, 500),
+        skewed=True,
+        typical=(8, 100),
+        synonyms="vldl c",
+        loinc="2091-7 13458-5",
+    ),
+    Quantity("uric_acid", "Uric acid", _mg_dl("µmol/L", 59.48), (0.4, 30), synonyms="urate", loinc="3084-1 14933-6"),
     _yes_no("hypertension", "Hypertension", "htn, high blood pressure"),
     _yes_no("nephropathy", "Nephropathy", "diabetic nephropathy, kidney disease, ckd"),
     _yes_no("neuropathy", "Neuropathy", "diabetic neuropathy"),

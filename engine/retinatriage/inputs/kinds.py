@@ -67,6 +67,8 @@ class Named:
     label: str
     synonyms: str = field(default="", kw_only=True)
     """What else a list's header may call it, with commas between."""
+    loinc: str = field(default="", kw_only=True)
+    """Its codes in lab files, with spaces between. The first is the one exported."""
 
     @property
     def in_sentence(self) -> str:

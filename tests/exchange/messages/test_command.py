@@ -25,6 +25,11 @@ TYPED = {
     "urine_protein": "1+",
     "last_exam_date": "2025-01-02",
     "sudden_symptoms": "no",
+    "right_acuity": "6/9",
+    "right_field": 3,
+    "right_contrast": 1.5,
+    "left_matrix_md": -4.5,
+    "left_skill_dark": 40,
 }
 
 

@@ -1,5 +1,6 @@
 import json
 from contextlib import suppress
+from unicodedata import category
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -28,6 +29,7 @@ REFUSED = [
     (FHIR.encode().replace(b"Ada", b"Zo\xeb"), "UTF-8"),
     ('{"name": "x"}', "resourceType"),
     (bundle(observation(code="4548-4")), "not valid FHIR"),
+    (FHIR.replace('"Observation"', '"observation"'), "no resource type"),
     ("[" * 200_000, "nested"),
     ('{"resourceType": "Patient", "a":' + "[" * 200_000, "nested"),
     (nested(fhir.DEEPEST), "nested"),
@@ -75,7 +77,7 @@ def reads_soundly(read, content):
     with suppress(RefusedError):
         for each in read(content):
             assert not check({name: value.typed for name, value in each.inputs.items()}, TODAY).problems
-            assert (each.id + each.name + "".join(each.problems)).isprintable()
+            assert "Cc" not in map(category, each.id + each.name + "".join(each.problems))
 
 
 @often

@@ -12,7 +12,6 @@ from retinatriage.care.result import Assessment
 from retinatriage.care.wording import NEVER_INSTEAD_OF_AN_EXAM, in_100, likely_range, main_reasons
 from retinatriage.exchange.messages.stated import LOINC, OWN_CODES
 from retinatriage.inputs.catalogue import CATALOGUE
-from retinatriage.inputs.codes import LOINC as LOINC_CODES
 from retinatriage.inputs.kinds import Day, Entry, Quantity
 
 Json = dict[str, Any]
@@ -85,7 +84,9 @@ def _observations(assessment: Assessment, dates: Mapping[str, date]) -> Iterator
         if name in _PRESSURES:
             panels.setdefault(day, {})[name] = _coded(name, entry)
         elif name not in _OF_THE_PATIENT and not entry.derived_from:
-            category = "vital-signs" if name in ("pulse", "bmi") else "laboratory" if name in LOINC_CODES else "survey"
+            category = (
+                "vital-signs" if name in ("pulse", "bmi") else "laboratory" if CATALOGUE[name].loinc else "survey"
+            )
             yield _observation(category, day) | _coded(name, entry)
     absent = {"dataAbsentReason": {"coding": [{"system": f"{_HL7}/data-absent-reason", "code": "unknown"}]}}
     for day, parts in panels.items():
@@ -103,12 +104,14 @@ def _observation(category: str, day: date) -> Json:
 
 
 def _code(name: str) -> Json:
-    system, code = (LOINC, LOINC_CODES[name].split()[0]) if name in LOINC_CODES else (OWN_CODES, name)
+    system, code = (LOINC, codes[0]) if (codes := CATALOGUE[name].loinc.split()) else (OWN_CODES, name)
     return {"coding": [{"system": system, "code": code}], "text": CATALOGUE[name].label}
 
 
 def _coded(name: str, entry: Entry) -> Json:
     if isinstance(CATALOGUE[name], Quantity):
-        unit = {"unit": entry.unit, "system": "http://unitsofmeasure.org", "code": _UCUM.get(entry.unit, entry.unit)}
+        unit = {"unit": entry.unit}
+        if CATALOGUE[name].loinc or entry.unit in _UCUM:  # Most tests of sight have no UCUM unit.
+            unit |= {"system": "http://unitsofmeasure.org", "code": _UCUM.get(entry.unit, entry.unit)}
         return {"code": _code(name), "valueQuantity": {"value": float(f"{entry.value:.6g}")} | unit}
     return {"code": _code(name), "valueDateTime" if isinstance(CATALOGUE[name], Day) else "valueString": entry.typed}

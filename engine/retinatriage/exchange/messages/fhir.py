@@ -1,5 +1,6 @@
 """FHIR R4 JSON: a bundle, a single resource, or one resource a line."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
@@ -39,6 +40,7 @@ _SHAPES: dict[str, type[shapes.Resource]] = {
 }
 _STATUSES = {"final": Status.FINAL} | dict.fromkeys(("amended", "corrected"), Status.CORRECTED)
 _STATUSES |= dict.fromkeys(("cancelled", "entered-in-error"), Status.WITHDRAWN)
+_TYPE_NAME = re.compile(r"(?:[A-Z][a-z]+)++")
 _LOINC_NAMES = (LOINC, "https://loinc.org", "urn:oid:2.16.840.1.113883.6.1")
 _NOT_PATIENTS = ("Group", "Device", "Location")
 _DIPSTICK = {
@@ -95,6 +97,8 @@ class _File:
                 raise RefusedError(f"Its resources are nested more than {DEEPEST} deep. Export them in one bundle.")
             kind = msgspec.json.decode(entry.resource, type=shapes.Kind).resource_type if entry.resource else ""
             if kind not in _SHAPES:
+                if kind and not _TYPE_NAME.fullmatch(kind):
+                    raise RefusedError(f"It is not valid FHIR R4: “{plain(kind)}” is no resource type.")
                 continue
             resource = msgspec.json.decode(entry.resource, type=_SHAPES[kind])
             address = f"{family}#{resource.id}" if family else resource.id and f"{kind}/{resource.id}"

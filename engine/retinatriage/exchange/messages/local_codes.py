@@ -11,15 +11,15 @@ from retinatriage.exchange.lists.headers import recognise, units_of
 from retinatriage.exchange.messages.stated import LOINC, OWN_CODES, Result, plain
 from retinatriage.exchange.messages.units import fits
 from retinatriage.files import write_whole
-from retinatriage.inputs.catalogue import CATALOGUE
-from retinatriage.inputs.codes import LOINC as LOINC_CODES
+from retinatriage.inputs.catalogue import CATALOGUE, UREA_LOINC
 from retinatriage.paths import file_mode, home, make_home
 
 FILE_NAME = "lab-codes.json"
-MEASURED = tuple(name for name in LOINC_CODES if units_of(name))
+_CODED = {name: spec.loinc for name, spec in CATALOGUE.items() if spec.loinc} | {"urea": UREA_LOINC}
+MEASURED = tuple(name for name in _CODED if units_of(name))
 """What a local code can be mapped to."""
 
-_BY_LOINC = {code: name for name, codes in LOINC_CODES.items() for code in codes.split()}
+_BY_LOINC = {code: name for name, codes in _CODED.items() for code in codes.split()}
 _DEVICE_TERMS = {
     "MDC_PRESS_BLD_NONINV_SYS": "systolic_bp",
     "MDC_PRESS_BLD_NONINV_DIA": "diastolic_bp",

@@ -19,6 +19,7 @@ LONGEST_TEXT = 200
 
 NEVER = datetime.min.replace(tzinfo=UTC)
 
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]")
 _YEAR_OR_MONTH = re.compile(r"([12][0-9]{3})(?:-?(0[1-9]|1[0-2]))?")
 
 
@@ -100,4 +101,4 @@ def time_of(when: When | None) -> datetime:
 
 def plain(text: str) -> str:
     """One short line, with nothing in it that a terminal would obey."""
-    return " ".join("".join(c if c.isprintable() else " " for c in text[:LONGEST_TEXT]).split())
+    return " ".join(_CONTROLS.sub(" ", text[:LONGEST_TEXT]).split())
