@@ -108,6 +108,21 @@ def test_a_correction_stays_on_its_day_and_in_its_units(history, user, page, win
     assert (corrected.date, corrected.inputs["hba1c"].typed) == (LAST_YEAR, "70 mmol/mol")
 
 
+def test_after_a_restore_saving_never_corrects_a_record_read_before_it(history, user, page, window):
+    user.fill(patient_id="F-2", hba1c="8")
+    user.press("Ctrl+S")
+    window.context.history.restored.emit()
+    user.press("Ctrl+S")
+    assert [record.corrects for record in history.chart("F-2").assessments] == [None, None]
+
+
+def test_an_erased_patient_leaves_the_form(user, page, window):
+    user.fill(patient_id="F-2", name="Bo Fiction", hba1c="8")
+    user.press("Ctrl+S")
+    window.context.history.patient_gone.emit("F-2")
+    assert (page.form.name.text(), page.form.values(), page.result.assessment) == ("", {}, None)
+
+
 def test_the_note_is_copied_and_audited(history, user, page):
     user.fill(patient_id="F-1", hba1c="8")
     user.click(page.paper.note)

@@ -66,6 +66,8 @@ class AssessPage(QWidget):
         self.form.patient_id.line.editingFinished.connect(self._look_up)
         context.visit_wanted.connect(self._start_visit)
         context.correction_wanted.connect(self._start_correction)
+        context.history.restored.connect(self._detach)
+        context.history.patient_gone.connect(self._let_go)
         context.settings_changed.connect(self._follow_settings)
         context.settings_changed.connect(self._refresh)
         self.form.follow(context.settings)
@@ -153,9 +155,7 @@ class AssessPage(QWidget):
         self._visit.owner = owner
         self._visit.taken = {name: old for name, old in self._visit.taken.items() if name not in found.values}
         self._visit.taken |= dated
-        with QSignalBlocker(self.form.patient_id), QSignalBlocker(self.form.name):
-            self.form.patient_id.set_text(owner[0])
-            self.form.name.set_text(owner[1])
+        self._show_owner()
         self.form.fill(found.values)
         self.status.setText(f"Filled {len(found.values)} from the file.")
         self._look_up()
@@ -183,15 +183,21 @@ class AssessPage(QWidget):
         self._context.page_wanted.emit("Assess")
         if not self.may_discard():
             return False
+        self._replace(typed, record)
+        self.setFocus()
+        return True
+
+    def _replace(self, typed: Typed, record: "Record[Assessment] | None" = None) -> None:
         self._live.clear()
         self._visit = Visit(typed, (typed.patient_id, typed.name), record)
         self.last_values.say("")
-        with QSignalBlocker(self.form.patient_id), QSignalBlocker(self.form.name):
-            self.form.patient_id.set_text(typed.patient_id)
-            self.form.name.set_text(typed.name)
+        self._show_owner()
         self.form.set_values(typed.values)
-        self.setFocus()
-        return True
+
+    def _show_owner(self) -> None:
+        for field, text in zip((self.form.patient_id, self.form.name), self._visit.owner, strict=True):
+            with QSignalBlocker(field):
+                field.set_text(text)
 
     def _start_visit(self, chart: "Chart") -> None:
         if self._begin(Typed(chart.patient.id, chart.patient.name)):
@@ -203,6 +209,18 @@ class AssessPage(QWidget):
         values = {name: entry.typed for name, entry in record.content.inputs.items() if not entry.derived_from}
         if self._begin(Typed(patient.id, patient.name, values), record):
             self.status.setText(f"Correcting the visit of {record.content.date}.")
+
+    def _detach(self) -> None:
+        """The saved record may be gone, or its number another patient's: what the form holds is unsaved again."""
+        self._visit = Visit(owner=self._visit.owner, taken=self._visit.taken)
+        self.last_values.say("")
+        self._refresh()
+
+    def _let_go(self, patient_id: str) -> None:
+        if patient_id == self.form.patient_id.text() and not self._unsaved():
+            self._replace(Typed())
+        elif patient_id in (self.form.patient_id.text(), self._visit.owner[0]):
+            self._detach()
 
     def _refresh(self) -> None:
         typed, visit = self.typed(), self._visit
