@@ -106,6 +106,7 @@ def test_a_birth_date_outranks_an_age_that_was_rounded_up():
 
 def test_diabetes_since_infancy_is_no_contradiction():
     assert not check({"birth_date": "2000-09-01", "diagnosis_date": "2000-12-01"}, TODAY).problems
+    assert not check({"birth_date": "2000-06-18", "diagnosis_date": "2000-06-18"}, TODAY).problems
 
 
 @given(st.data(), st.sampled_from(QUANTITIES), st.floats(0.1, 0.99))

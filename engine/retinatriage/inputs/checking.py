@@ -166,7 +166,7 @@ def follow_dates(entries: dict[str, Entry], problems: Mapping[str, str], today: 
             continue
         since = date.fromisoformat(entries[source].typed)
         completed = today.year - since.year - ((today.month, today.day) < (since.month, since.day))
-        years = completed if name == "age" else round((today - since).days / DAYS_A_YEAR, 1)
+        years = completed if name == "age" else min(round((today - since).days / DAYS_A_YEAR, 1), completed + 0.9)
         if name in entries and abs(float(entries[name].value) - years) > 1:
             label = CATALOGUE[source].label.lower()
             found[name] = f"{entries[name].typed} does not fit the {label}, which gives {years:g}. Mend or clear one."
