@@ -33,8 +33,8 @@ _LIMITS = (
 
 
 def bench_for(name: str, kept: Path | None = None) -> Bench:
-    """The vote's whole grids, nested in five folds for two outcomes, would take hours, so it gets the quick ones."""
-    return Bench(quick=name == "vote", seed=labs.SEED, kept=kept)
+    """The two ensembles are slow to nest in five folds for two outcomes, so they run as with `--quick`."""
+    return Bench(quick=name in ("vote", "superlearner"), seed=labs.SEED, kept=kept)
 
 
 def on_the_same_folds(fit: Fit, cohort: Cohort, bench: Bench) -> Judged:

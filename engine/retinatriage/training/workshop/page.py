@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from io import BytesIO
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib import cycler, rc_context
+from matplotlib import rc_context
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from retinatriage.models.card import Interval
 from retinatriage.models.palette import LIGHT

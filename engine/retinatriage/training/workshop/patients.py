@@ -76,6 +76,10 @@ def patients_of(
     return Patients(table.sheet.title, cohort, groups, flow, unused, warnings)
 
 
+def person_ids(table: Table, group: str | None) -> list[str | None]:
+    return [None if is_blank(text) else text for text in (table.raw(group) if group else table.ids)]
+
+
 def _flow(table: Table, found: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, dict[str, int]]:
     reasons = {
         "Left out: outcome not known": np.isnan(found),
@@ -91,7 +95,7 @@ def _flow(table: Table, found: np.ndarray, values: np.ndarray) -> tuple[np.ndarr
 
 def _persons(table: Table, group: str | None, kept: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Each row's person, numbered from 0: by `group` or patient ID or, where neither repeats, by the row's values."""
-    ids = pd.Series([None if is_blank(text) else text for text in (table.raw(group) if group else table.ids)])[kept]
+    ids = pd.Series(person_ids(table, group))[kept]
     codes = pd.factorize(ids)[0]
     if ids.dropna().is_unique:
         frame = pd.DataFrame(values)

@@ -91,7 +91,7 @@ def figures(heading: str, said: str, summary: Summary, pack: Pack) -> Part:
     ((outcome, about),), cut = pack.outcomes.items(), pack.card.threshold
     validation = Validation(
         model=ModelVersion(pack.id, pack.version), outcome=outcome, label=about.label, date=date.today(), source="",
-        left_out={}, threshold=cut and cut.risk, cautions=(), summary=summary,
+        left_out={}, threshold=cut.risk if cut else None, cautions=(), summary=summary,
     )  # fmt: skip
     sections = [s for s in (*text.overview(validation, None), *text.details(validation)) if s.rows]
     return Part(

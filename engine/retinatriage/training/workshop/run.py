@@ -26,7 +26,7 @@ from retinatriage.training.workshop.bench import Bench, workers
 from retinatriage.training.workshop.checks import PREDICTORS
 from retinatriage.training.workshop.folds import found_in
 from retinatriage.training.workshop.harness import Study, judge, pack_risks
-from retinatriage.training.workshop.patients import Patients, patients_of
+from retinatriage.training.workshop.patients import Patients, patients_of, person_ids
 from retinatriage.training.workshop.recipes import recipe_named
 from retinatriage.validation.summary import Summary
 
@@ -62,8 +62,11 @@ def train(on_reading: Callable[[Table], None], on_warning: Callable[[str], None]
     label = request.label or labs.OUTCOMES.get(key, header)
     patients, external = patients_of(table, header, key, request.group), None
     if request.external:
-        on_reading(table := _read(request.external, request))
-        external = patients_of(table, header, key, request.group, patients.cohort.inputs)
+        on_reading(other := _read(request.external, request))
+        external = patients_of(other, header, key, request.group, patients.cohort.inputs)
+        if shared := len({*person_ids(table, request.group)} & {*person_ids(other, request.group)} - {None}):
+            overlap = f"{shared:,} IDs are in both tables. If they are the same people, the external figures flatter."
+            patients = replace(patients, warnings=(*patients.warnings, overlap))
     for warning in patients.warnings:
         on_warning(warning)
 

@@ -24,7 +24,8 @@ from retinatriage.validation.metrics import auc
 
 Learner = Any
 """A scikit-learn classifier or pipeline."""
-Grid = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]]
+Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
+"""As `ParameterGrid` takes it."""
 
 MOST_KERNEL_ROWS = 5000
 
@@ -105,19 +106,20 @@ def _aucs(learner: Learner, sizes: Sequence[int], fold: Fold) -> list[float]:
     if not sizes:
         return [auc(fold.test_found, risks(fit_on(learner, fold), fold.test_rows))]
     fitted = clone(learner).set_params(**{_SIZE: sizes[-1]}).fit(fold.rows, fold.found)
-    return [auc(fold.test_found, stage[:, 1]) for stage in _stages(fitted, fold.test_rows, sizes)]
+    return [auc(fold.test_found, stage) for stage in _stages(fitted, fold.test_rows, sizes)]
 
 
 def _stages(fitted: Learner, rows: np.ndarray, sizes: Sequence[int]) -> list[np.ndarray]:
+    """Margins where a learner gives them, as `GridSearchCV` takes them, since rounding decides near ties."""
     if isinstance(fitted, XGBClassifier):
-        return [fitted.predict_proba(rows, iteration_range=(0, size)) for size in sizes]
+        return [fitted.predict_proba(rows, iteration_range=(0, size))[:, 1] for size in sizes]
     if isinstance(fitted, CatBoostClassifier):
-        return [fitted.predict_proba(rows, ntree_end=size) for size in sizes]
+        return [fitted.predict_proba(rows, ntree_end=size)[:, 1] for size in sizes]
     if isinstance(fitted, LGBMClassifier):
-        return [np.asarray(fitted.predict_proba(rows, num_iteration=size)) for size in sizes]
-    if hasattr(fitted, "staged_predict_proba"):
-        stages = list(fitted.staged_predict_proba(rows))  # AdaBoost stops early at a perfect fit.
-        return [stages[min(size, len(stages)) - 1] for size in sizes]
+        return [np.asarray(fitted.predict(rows, raw_score=True, num_iteration=size)) for size in sizes]
+    if hasattr(fitted, "staged_decision_function"):
+        stages = list(fitted.staged_decision_function(rows))  # AdaBoost stops early at a perfect fit.
+        return [stages[min(size, len(stages)) - 1].ravel() for size in sizes]
     single = rows.astype(np.float32)
-    totals = np.cumsum([tree.predict_proba(single, check_input=False) for tree in fitted.estimators_], axis=0)
+    totals = np.cumsum([tree.predict_proba(single, check_input=False)[:, 1] for tree in fitted.estimators_], axis=0)
     return [totals[size - 1] / size for size in sizes]

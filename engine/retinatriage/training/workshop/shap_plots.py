@@ -78,6 +78,7 @@ def _pyplot(width: float, height: float) -> Iterator[Figure]:
     pyplot.switch_backend("agg")
     check_random_state(None).seed(0)
     try:
-        yield pyplot.figure(figsize=(width, height))
+        with np.errstate(divide="ignore", invalid="ignore"):  # It divides by the total effect, which can be 0.
+            yield pyplot.figure(figsize=(width, height))
     finally:
         pyplot.close("all")

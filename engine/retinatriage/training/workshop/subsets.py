@@ -62,7 +62,7 @@ class Subsets:
         """For the best subset of each size, from 1."""
         pool = self.forward()[:MOST_IN_BEST_SUBSETS]
         sizes, rows = np.arange(1, len(pool) + 1), self._rows
-        least = np.array([self._residuals(list(combinations(pool, size))).min() for size in sizes])
+        least = np.array([self._residuals(list(combinations(pool, size))).min() for size in sizes.tolist()])
         noise = least[-1] / (rows - len(pool) - 1)
         return {
             "R²": 1 - least / self._total,
