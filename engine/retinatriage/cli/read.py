@@ -12,7 +12,7 @@ from retinatriage.exchange.messages.choosing import LabPatient, Value
 from retinatriage.exchange.messages.local_codes import LocalCode, remember
 from retinatriage.exchange.messages.reading import LabFile, read_lab_file
 from retinatriage.inputs.catalogue import CATALOGUE
-from retinatriage.records.last_values import _is_old
+from retinatriage.records.last_values import is_old
 
 
 @click.command()
@@ -71,4 +71,4 @@ def _patient(patient: LabPatient) -> Iterator[str]:
 def _dated(name: str, value: Value) -> str:
     if not value.date:
         return "" if value.lasting else "no date"
-    return f"{value.date}{', old' * (not value.lasting and _is_old(name, value.date, date.today()))}"
+    return f"{value.date}{', old' * (not value.lasting and is_old(name, value.date, date.today()))}"

@@ -41,7 +41,7 @@ def last_values(chart: Chart, today: date | None = None) -> dict[str, LastValue]
     values |= _last_exam(chart)
     _add_findings(values, chart)
     return {
-        name: LastValue(*values[name], _is_old(name, values[name][1], today)) for name in CATALOGUE if name in values
+        name: LastValue(*values[name], is_old(name, values[name][1], today)) for name in CATALOGUE if name in values
     }
 
 
@@ -106,6 +106,6 @@ def _add_findings(values: _Dated, chart: Chart) -> None:
         values["known_oedema"] = "no", cleared
 
 
-def _is_old(name: str, recorded: date, today: date) -> bool:
+def is_old(name: str, recorded: date, today: date) -> bool:
     measured = isinstance(CATALOGUE[name], Quantity) or name == "urine_protein"
     return name not in _LASTING and (today - recorded).days > (MEASUREMENT_DAYS if measured else ANSWER_DAYS)

@@ -4,7 +4,7 @@ import datetime
 from dataclasses import dataclass
 
 from retinatriage.exchange.messages.choosing import LabPatient
-from retinatriage.records.last_values import _is_old
+from retinatriage.records.last_values import is_old
 from retinatriage.records.text import folded_id
 from retinatriage.records.worklist_links import may_be_one
 from retinatriage_gui.pages.assess.visit import Typed
@@ -25,7 +25,7 @@ class Offered:
 def offered(patient: LabPatient) -> dict[str, Offered]:
     values = {}
     for name, value in patient.inputs.items():
-        old = bool(value.date and not value.lasting and _is_old(name, value.date, datetime.date.today()))
+        old = bool(value.date and not value.lasting and is_old(name, value.date, datetime.date.today()))
         doubt = "Two values are given" if value.disputed else "" if value.date or value.lasting else "No date"
         values[name] = Offered(value.typed, value.date, old, doubt)
     return values
