@@ -137,13 +137,16 @@ def test_the_form_answers_during_long_work_which_can_be_cancelled(analyst, choos
     choose_file(as_list(simulated_clinic(400, -1.2)), "any_dr")
     analyst.click(analyst.dialog.go)
     page.busy.worker.run(lambda: go_on.wait(60))
-    user.click(page.recalibrate)
-    user.click(page.busy.cancel)
+    page.recalibrate.click()
+    page.busy.cancel.click()
     user.window.activateWindow()
     user.qtbot.waitUntil(user.window.isActiveWindow)
     user.window.open_page("Assess")
-    user.fill(hba1c="8")
-    assert user.window.assess.result.assessment.outcomes
+    user.window.assess.form.fields["hba1c"].setFocus()
+    user.qtbot.keyClicks(user.window.focusWidget(), "8\t")
+    result = user.window.assess.result
+    user.qtbot.waitUntil(lambda: bool(result.assessment and result.assessment.outcomes), timeout=30_000)
+    assert page.busy.worker.pending
     go_on.set()
     user.window.open_page("Validation")
     analyst.settle()

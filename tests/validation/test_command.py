@@ -91,6 +91,7 @@ def test_a_header_that_does_not_say_is_taken_as_any_retinopathy_aloud_and_never_
         ("referable", ("--records", "any_dr"), "says referable_dr"),
         ("dr", ("--records", "glaucoma"), "has no outcome"),
         ("dr", ("--model", "absent"), "no model"),
+        ("dr", ("--model", "vision", "--records", "eye_dr"), "about one eye"),
         ("dr", ("--exams",), "Give either"),
         ("dr", ("--report", "report.doc"), "must end in .pdf"),
     ],

@@ -55,12 +55,12 @@ def recalibrate(sample: Sample, progress: Progress = quietly) -> Recalibration:
     rows, found = rows[order], found[order]
     folds = np.argsort(np.argsort(found, kind="stable")) % FOLDS
 
-    line, shift_sd = _fit(pack, outcome, rows, found)
+    line, shift_sd = _fit(pack, outcome, rows, found, np.zeros(2))
     unseen = {name: np.empty(len(rows)) for name in pack.outcomes}
     for fold in range(FOLDS):
         progress("Recalibrating", (fold + 1) / (FOLDS + 1))
         test = folds == fold
-        fitted = _rescaled(pack, outcome, _fit(pack, outcome, rows[~test], found[~test])[0])
+        fitted = _rescaled(pack, outcome, _fit(pack, outcome, rows[~test], found[~test], line)[0])
         for name, risks in fitted.risks(rows[test]).items():
             unseen[name][test] = risks
     before, after = pack.risks(rows), summarise(found, unseen[outcome])
@@ -85,13 +85,13 @@ def install(recalibration: Recalibration) -> None:
     add_model(recalibration.pack)
 
 
-def _fit(pack: Pack, outcome: str, rows: np.ndarray, found: np.ndarray) -> tuple[np.ndarray, float]:
-    """The likeliest line, and the standard error of its shift, by Fisher scoring.
+def _fit(pack: Pack, outcome: str, rows: np.ndarray, found: np.ndarray, line: np.ndarray) -> tuple[np.ndarray, float]:
+    """The likeliest line, and the standard error of its shift, by Fisher scoring. `line` is only where it starts.
 
     It goes through the pack's own prediction, where blanks are averaged and one outcome may be a share of another.
     """
     rows, found = rows[:MOST_FITTED], found[:MOST_FITTED]
-    line, step, pace, nudge = np.zeros(2), np.zeros(2), 1.0, 1e-3
+    step, pace, nudge = np.zeros(2), 1.0, 1e-3
     for _ in range(50):
         risks, *nudged = (_rescaled(pack, outcome, at).risks(rows)[outcome] for at in (line, *line + nudge * np.eye(2)))
         slopes = (np.array(nudged) - risks) / nudge

@@ -11,6 +11,7 @@ from retinatriage.exchange.lists.progress import Progress, quietly
 from retinatriage.exchange.lists.ranking import Status, rank
 from retinatriage.exchange.lists.roster import Roster
 from retinatriage.inputs.catalogue import GRADES, GRADES_WITH_RETINOPATHY
+from retinatriage.models.eyes import EITHER
 from retinatriage.models.pack import Pack
 from retinatriage.settings import Settings
 from retinatriage.validation.groups import Group, patient_groups
@@ -56,6 +57,8 @@ def sample_of(
     progress: Progress = quietly,
 ) -> Sample:
     """Leaves out, and counts, the rows that a worklist would not score."""
+    if outcome.startswith(EITHER):
+        raise RefusedError(f"“{outcome}” is about one eye. Only an outcome of the whole patient can be validated.")
     ranking = rank(roster, pack, Settings(), progress)
     kept = ~np.isnan(ranking.risks[outcome]) & (ranking.statuses != Status.DUPLICATE)
     counts = np.bincount(ranking.statuses[~kept])

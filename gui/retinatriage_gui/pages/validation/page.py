@@ -6,6 +6,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from retinatriage.files import write_whole
+from retinatriage.models.eyes import for_the_person
 from retinatriage.models.library import load_model, model_ids
 from retinatriage.models.pack import Pack
 from retinatriage.validation import text
@@ -78,7 +79,7 @@ class ValidationPage(QWidget):
         chosen = self.outcome.currentData()
         self.outcome.clear()
         self.outcome.addItem("Automatic")
-        for name, outcome in self._pack().outcomes.items():
+        for name, outcome in for_the_person(self._pack()).outcomes.items():
             self.outcome.addItem(outcome.label, name)
         self.outcome.setCurrentIndex(max(self.outcome.findData(chosen), 0))
 
