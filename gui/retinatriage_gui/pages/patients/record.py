@@ -32,7 +32,12 @@ class RecordView(QWidget):
         self.heading, self.saved = label(role="heading"), label(role="small", wrap=True)
         self.retired = label(role="warning", wrap=True)
         self.result, self.facts = Result(context), QWidget()
-        self.paper = PaperButtons(context, self.result, lambda: (self._patient.id, self._patient.name))
+        self.paper = PaperButtons(
+            context,
+            self.result,
+            lambda: (self._patient.id, self._patient.name),
+            lambda: self.record.carried if self.record else {},
+        )
         self.correct = button("Correct…", lambda: self.correction_wanted.emit(self.record))
         self.withdraw = button("Withdraw…", lambda: self.withdrawal_wanted.emit(self.record))
         self._body = row(self.result, self.facts, gap=0)
