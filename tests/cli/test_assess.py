@@ -3,9 +3,12 @@ import subprocess
 import sys
 
 import pytest
+from msgspec.structs import replace
 from pypdf import PdfReader
 
 from retinatriage import assess
+from retinatriage.models.library import load_model
+from retinatriage.models.packfile import write_pack
 
 PATIENT = ("age=58", "diabetes_years=12", "hba1c=64 mmol/mol")
 HEAVY = {"PySide6", "retinatriage_gui", "sklearn", "scipy", "xgboost", "catboost", "lightgbm", "shap", "matplotlib"}
@@ -79,6 +82,16 @@ def test_models_are_listed_and_have_cards(cli):
     assert json.loads(cli("models", "--json").stdout)[0]["id"] == "labs"
     assert "labs" in cli("models").stdout
     assert "1,105" in cli("models", "labs").stdout
+
+
+def test_a_pack_is_added_used_and_removed(cli, tmp_path):
+    write_pack(replace(load_model("labs"), id="copy"), path := tmp_path / "copy.rtpack")
+    cli("models", "--add", path, "--use", "copy")
+    assert assess(hba1c=8).model.id == "copy"
+    assert "already installed" in cli("models", "--add", path).stderr
+    assert "cannot be removed" in cli("models", "--remove", "labs").stderr
+    cli("models", "--remove", "copy")
+    assert assess(hba1c=8).model.id == "labs"
 
 
 @pytest.mark.parametrize("arguments", [["assess", "hba1c=8"], ["models"], ["history", "nobody"]])

@@ -1,28 +1,42 @@
 """`retinatriage models`."""
 
+from pathlib import Path
+
 import click
 from msgspec.structs import asdict
 from tabulate import tabulate
 
 from retinatriage.cli.output import echo_json, json_option
 from retinatriage.models.card_text import card_sections
-from retinatriage.models.library import load_model, model_ids
+from retinatriage.models.library import add_model, load_model, model_ids, remove_model
 from retinatriage.models.pack import Pack
+from retinatriage.models.packfile import read_pack
+from retinatriage.settings import change_settings, load_settings
 
 
 @click.command()
 @click.argument("model_id", metavar="[ID]", required=False)
+@click.option("--add", type=click.Path(dir_okay=False, path_type=Path), help="Install a pack file.")
+@click.option("--use", metavar="ID", help="Make this model the clinic's own.")
+@click.option("--remove", metavar="ID", help="Remove a model that the clinic added.")
 @json_option
-def models(model_id: str | None, as_json: bool) -> None:
+def models(model_id: str | None, add: Path | None, use: str | None, remove: str | None, as_json: bool) -> None:
     """List the installed models, or print the card of one."""
+    if add:
+        add_model(read_pack(add))
+    if use:
+        change_settings(model=load_model(use).id)
+    if remove:
+        remove_model(remove)
     packs = [load_model(each) for each in ([model_id] if model_id else model_ids())]
     if as_json:
         echo_json([_summary(pack) for pack in packs])
     elif model_id:
         click.echo(card_markdown(packs[0]))
     else:
-        rows = [(pack.id, pack.version, pack.card.title, ", ".join(pack.outcomes)) for pack in packs]
-        click.echo(tabulate(rows, ("ID", "Version", "Title", "Outcomes"), disable_numparse=True))
+        own = load_settings().model
+        rows = [(pack.id, pack.version, "yes" * (pack.id == own), pack.card.title) for pack in packs]
+        click.echo(tabulate(rows, ("ID", "Version", "In use", "Title"), disable_numparse=True))
 
 
 def card_markdown(pack: Pack) -> str:
