@@ -106,6 +106,35 @@ def test_a_grade_typed_without_a_date_outranks_an_earlier_exam(history):
     assert typed(history) == {"last_exam_grade": "severe", "known_retinopathy": "yes"}
 
 
+@pytest.mark.parametrize("cited", [{}, {"last_exam_date": "2024-05-20"}])
+@pytest.mark.parametrize(("said", "found"), [("none", "proliferative"), ("proliferative", "none")])
+def test_the_worse_grade_stands_where_the_order_of_two_exams_is_unclear(history, cited, said, found):
+    history.save("A", visit("2024-06-01", last_exam_grade=said, **cited))
+    history.save_exam("A", exam("2024-05-20", found))
+    assert typed(history)["last_exam_grade"] == "proliferative"
+
+
+def test_a_finding_never_grows_old_though_its_absence_does(history):
+    history.save("A", visit("2020-01-01", known_retinopathy="no", known_oedema="no"))
+    assert all(value.old for value in offered(history, "2024-01-01").values())
+    history.save_exam("A", exam("2021-01-01", "mild", oedema=(True, None)))
+    assert not any(value.old for value in offered(history, "2024-01-01").values())
+
+
+def test_two_clear_screens_are_not_claimed_for_a_later_pair(history):
+    history.save("A", visit(last_exam_date="2024-01-01", last_exam_grade="ungradable", previous_exam_clear="yes"))
+    assert typed(history)["previous_exam_clear"] == "yes"
+    history.save_exam("A", exam("2024-12-01"))
+    assert "previous_exam_clear" not in typed(history)
+
+
+def test_an_earlier_no_does_not_stand_in_for_a_later_exams_result(history):
+    history.save("A", visit("2024-03-01", last_exam_date="2023-06-01", known_retinopathy="no"))
+    assert typed(history)["known_retinopathy"] == "no"
+    history.save("A", visit("2024-09-01", last_exam_date="2024-06-01"))
+    assert typed(history) == {"last_exam_date": "2024-06-01"}
+
+
 def test_retinopathy_typed_at_any_visit_stays_known(history):
     history.save("A", visit("2022-01-01", last_exam_grade="severe"))
     history.save("A", visit("2024-01-01", last_exam_date="2023-12-01"))

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
 from retinatriage.care.result import Assessment
-from retinatriage.inputs.catalogue import GRADES
+
+BEST_GRADE_FIRST = ("none", "mild", "ungradable", "moderate", "severe", "proliferative")
+"""An ungradable eye outranks a clear or mild one, since it may hide worse."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,8 @@ class Exam:
 
     @property
     def grade(self) -> str:
-        """The worse eye's. An ungradable eye outranks a clear or mild one, since it may hide worse."""
-        none, mild, *referable, ungradable = GRADES
-        return max(self.right.grade, self.left.grade, key=[none, mild, ungradable, *referable].index)
+        """The worse eye's."""
+        return max(self.right.grade, self.left.grade, key=BEST_GRADE_FIRST.index)
 
 
 @dataclass(frozen=True)

@@ -3,18 +3,18 @@
 from datetime import date
 
 from retinatriage.inputs.catalogue import CATALOGUE, GRADES_WITH_RETINOPATHY
-from retinatriage.inputs.checking import DAYS_A_YEAR
+from retinatriage.inputs.checking import DAYS_A_YEAR, FOLLOWS_FROM
 from retinatriage.inputs.kinds import Quantity
 from retinatriage.inputs.vision import PER_EYE
-from retinatriage.records.kinds import Chart, LastValue
+from retinatriage.records.kinds import BEST_GRADE_FIRST, Chart, LastValue
 
 MEASUREMENT_DAYS = 183
 ANSWER_DAYS = 365
 PREGNANCY_DAYS = 280
 
-_FOLLOWS_FROM = {"age": "birth_date", "diabetes_years": "diagnosis_date"}
 _LAST_EXAM = ("last_exam_date", "last_exam_grade")
-_LASTING = {"sex", "ethnicity", "diabetes_type", *_LAST_EXAM, *_FOLLOWS_FROM, *_FOLLOWS_FROM.values()}
+_LASTING = {"sex", "ethnicity", "diabetes_type", *_LAST_EXAM, *FOLLOWS_FROM, *FOLLOWS_FROM.values()}
+_LASTING_IF_YES = {"known_retinopathy", "known_oedema", "deceased"}
 
 _Dated = dict[str, tuple[str, date]]
 
@@ -30,18 +30,22 @@ def last_values(chart: Chart, today: date | None = None) -> dict[str, LastValue]
         del values["pregnant"]
     if born := chart.patient.birth_date:
         values["birth_date"] = born.isoformat(), values.get("birth_date", ("", today))[1]
-    for name, source in _FOLLOWS_FROM.items():
+    for name, source in FOLLOWS_FROM.items():
         if source in values:
             values.pop(name, None)
     if "age" in values and "diabetes_years" in values:
         # Age counts whole years, so after diabetes since infancy it can lag the duration, which shows a birthday.
-        age, years = (int(float(values[name][0].split()[0])) for name in _FOLLOWS_FROM)
+        age, years = (int(float(values[name][0].split()[0])) for name in FOLLOWS_FROM)
         if years == age + 1:
             values["age"] = f"{years} years", values["age"][1]
     values |= _last_exam(chart)
+    _drop_outdated_answers(values, chart)
     _add_findings(values, chart)
+    lasting = {name for name in _LASTING_IF_YES & values.keys() if values[name][0] == "yes"}
     return {
-        name: LastValue(*values[name], is_old(name, values[name][1], today)) for name in CATALOGUE if name in values
+        name: LastValue(*values[name], name not in lasting and is_old(name, values[name][1], today))
+        for name in CATALOGUE
+        if name in values
     }
 
 
@@ -54,7 +58,7 @@ def _typed(chart: Chart, today: date) -> _Dated:
             if entry.derived_from or name in _LAST_EXAM or name in PER_EYE:
                 continue
             typed = entry.typed
-            if name in _FOLLOWS_FROM:
+            if name in FOLLOWS_FROM:
                 moved_on = float(entry.value) + max(0, (today - record.content.date).days) / DAYS_A_YEAR
                 typed = f"{int(moved_on) if name == 'age' else round(moved_on, 1):g} {entry.unit}"
             candidates.append((record.carried.get(name, record.content.date), name not in record.carried, name, typed))
@@ -62,21 +66,50 @@ def _typed(chart: Chart, today: date) -> _Dated:
 
 
 def _last_exam(chart: Chart) -> _Dated:
-    """Date and grade come from one source, so that a new exam never takes an older one's grade."""
-    exams: list[tuple[str, _Dated]] = []
-    for record in chart.assessments:
+    """Date and grade come from one source, so that a new exam never takes an older one's grade.
+
+    Where it is unclear which of two exams came last, the worse one stands.
+    """
+
+    def held_on(exam: _Dated) -> str:
+        return exam.get("last_exam_date", ("",))[0]
+
+    def severity(exam: _Dated) -> int:
+        return BEST_GRADE_FIRST.index(exam["last_exam_grade"][0]) if "last_exam_grade" in exam else -1
+
+    exams: list[_Dated] = [
+        {"last_exam_date": (str(exam.date), exam.date), "last_exam_grade": (exam.grade, exam.date)}
+        for exam in (record.content for record in chart.exams)
+    ]
+    for record in reversed(chart.assessments):
+        typed = {
+            name: (entry.typed, record.carried.get(name, record.content.date))
+            for name, entry in record.content.inputs.items()
+            if name in _LAST_EXAM
+        }
         # A carried exam is a copy, and must not outlive a correction of what it was copied from.
-        if not all(name in record.carried for name in _LAST_EXAM if name in record.content.inputs):
-            typed = {
-                name: (entry.typed, record.carried.get(name, record.content.date))
-                for name, entry in record.content.inputs.items()
-                if name in _LAST_EXAM
-            }
-            exams.append((typed.get("last_exam_date", (record.content.date.isoformat(),))[0], typed))
-    for exam in (record.content for record in chart.exams):
-        day = exam.date.isoformat()
-        exams.append((day, {"last_exam_date": (day, exam.date), "last_exam_grade": (exam.grade, exam.date)}))
-    return max(reversed(exams), key=lambda exam: (exam[0], len(exam[1])), default=("", {}))[1]
+        if typed.keys() - record.carried.keys():
+            exams.append(typed)
+    last: _Dated = max(filter(held_on, exams), key=lambda exam: (held_on(exam), severity(exam)), default={})
+    undated = (exam for exam in exams if not held_on(exam) and str(exam["last_exam_grade"][1]) > held_on(last))
+    return max([last, *undated], key=severity)
+
+
+def _drop_outdated_answers(values: _Dated, chart: Chart) -> None:
+    """These two answers allow a longer wait, so they hold only for the exam beside which they were given."""
+    last = values.get("last_exam_date", ("",))[0]
+    given = {
+        (name, entry.typed)
+        for record in chart.assessments
+        if (cited := record.content.inputs.get("last_exam_date")) and cited.typed == last
+        for name, entry in record.content.inputs.items()
+    }
+    reassuring = [("previous_exam_clear", "yes")]
+    if last and "last_exam_grade" not in values:
+        reassuring.append(("known_retinopathy", "no"))
+    for name, answer in set(reassuring) - given:
+        if name in values and values[name][0] == answer:
+            del values[name]
 
 
 def _add_findings(values: _Dated, chart: Chart) -> None:
