@@ -122,6 +122,18 @@ def test_an_exam_is_recorded_by_keyboard_and_a_refusal_keeps_the_typing(history,
     assert [record.content for record in history.chart("T-1").exams] == [EXAM]
 
 
+def test_recording_an_exam_says_what_to_do_even_over_an_open_assessment(history, user):
+    history.save("T-2", assessment(), "Tom Invented")
+    view = opened(user)
+    user.type("\n")
+    user.press("Ctrl+E")
+    answer(user, "2024-05-06\tp\t\tn\t\t\n")
+    assert "Refer urgently" in visible_text(view)
+    user.press("Ctrl+F")
+    user.type("tom\n")
+    assert "Refer urgently" not in visible_text(view)
+
+
 def test_correcting_an_exam_keeps_the_earlier_version_which_cannot_be_changed(history, user):
     history.save_exam("T-1", EXAM)
     view = opened(user)

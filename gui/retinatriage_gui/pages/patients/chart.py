@@ -94,7 +94,10 @@ class ChartView(QWidget):
         dialog.open()
 
     def _exam(self, record: Record[Exam] | None = None) -> None:
-        self._edit(dialogs.ExamDialog(self, self._history, self.chart.patient, record))
+        dialog = dialogs.ExamDialog(self, self._history, self.chart.patient, record)
+        # The new action is on the timeline, and an open assessment would go on showing its old one.
+        dialog.saved.connect(self.show_timeline)
+        self._edit(dialog)
 
     def _correct(self, record: Record[Any]) -> None:
         if isinstance(record.content, Exam):

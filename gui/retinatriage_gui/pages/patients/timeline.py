@@ -1,4 +1,4 @@
-"""A patient's plots, and their records, newest first."""
+"""What a patient's exams ask for, their plots, and their records, newest first."""
 
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from retinatriage.models.palette import Palette
-from retinatriage.records.kinds import Chart, Exam, Record
+from retinatriage.records.kinds import Chart, Record
+from retinatriage.records.standing import standing_action
 from retinatriage_gui.context import Context
 from retinatriage_gui.pages.patients.record import fate
 from retinatriage_gui.pages.patients.words import changed, kind, summary, who
+from retinatriage_gui.widgets.action import ActionBanner
 from retinatriage_gui.widgets.listing import Listing
 from retinatriage_gui.widgets.parts import STRETCH, column, label, row, say
 from retinatriage_gui.widgets.plot import Plot
@@ -26,6 +28,7 @@ class Timeline(QWidget):
         super().__init__()
         self._context = context
         self._chart: Chart | None = None
+        self.action, self.basis = ActionBanner(), label(role="small", wrap=True)
         self.trends = Plot(context, least_height=PLOT_HEIGHT)
         self.trends.setMinimumWidth(420)
         self.trends.setMaximumHeight(PLOT_HEIGHT)
@@ -38,7 +41,8 @@ class Timeline(QWidget):
         self.records.setMinimumHeight(150)
         self.records.itemClicked.connect(lambda: self.records.opened.emit(self.records.chosen()))
         heading = row(label("Timeline", "heading"), STRETCH, self.earlier)
-        layout = column(self.trends, self.vision, heading, self.remark, self.identities, self.records, gap=6)
+        above = self.action, self.basis, self.trends, self.vision
+        layout = column(*above, heading, self.remark, self.identities, self.records, gap=6)
         layout.setStretchFactor(self.records, 1)
         self.setLayout(layout)
         self.setFocusProxy(self.records)
@@ -47,6 +51,9 @@ class Timeline(QWidget):
         if not self._chart or self._chart.patient != chart.patient:
             self.earlier.setChecked(False)
         self._chart = chart
+        action, basis = standing_action(chart, self._context.settings.guideline) or (None, "")
+        self.action.show_action(action)
+        say(self.basis, basis)
         self.trends.clear()
         self.trends.setVisible(bool(chart.assessments))
         if chart.assessments:
@@ -54,12 +61,7 @@ class Timeline(QWidget):
             self.trends.show_figure(draw, "Risk, HbA1c and pressure over time. The timeline holds the same values.")
         self.vision.show_visits(record.content for record in chart.assessments)
         self.earlier.setVisible(bool(chart.retired or chart.earlier_identities))
-        if not chart.timeline:
-            say(self.remark, "No assessment or eye exam is on record.")
-        elif isinstance(chart.timeline[-1].content, Exam):
-            say(self.remark, "The last eye exam has no assessment after it. A new visit gives the action that follows.")
-        else:
-            say(self.remark, "")
+        say(self.remark, "" if chart.timeline else "No assessment or eye exam is on record.")
         self._list()
 
     def _list(self) -> None:

@@ -1,0 +1,43 @@
+"""What the record asks for today, when an eye exam has overtaken the last assessment."""
+
+from datetime import date
+from typing import NamedTuple
+
+from retinatriage.care.result import Action
+from retinatriage.care.rulebook import Guideline
+from retinatriage.care.rules import LEVELS, decide
+from retinatriage.inputs.checking import check
+from retinatriage.records.kinds import Chart
+from retinatriage.records.last_values import last_values
+
+_REFERRALS = ("urgent", "refer")
+
+
+class Standing(NamedTuple):
+    action: Action
+    basis: str
+    """Where the action comes from, in a sentence."""
+
+
+def standing_action(chart: Chart, guideline: Guideline, today: date | None = None) -> Standing | None:
+    """`None` where the last assessment, which also knew the day's symptoms, sight and score, is the better guide."""
+    if not chart.exams:
+        return None
+    given = check({name: value.typed for name, value in last_values(chart, today).items() if not value.old}, today)
+    action, basis = decide(given, guideline), "From the record. A new visit adds today’s symptoms, sight and risk."
+    if chart.assessments:
+        last, exam = chart.assessments[-1], chart.exams[-1]
+        since_exam = last.content.date >= exam.content.date
+        if since_exam and last.time > exam.time and action.level not in _REFERRALS:
+            return None
+        # Typing in an exam must not silence the symptoms or the loss of sight that a visit has found.
+        if since_exam and last.content.action.level in _REFERRALS and _sooner(last.content.action, action):
+            action, basis = last.content.action, f"From the assessment of {last.content.date}."
+    return Standing(action, basis)
+
+
+def _sooner(one: Action, other: Action) -> bool:
+    """A patient who has died has no next exam, and gets no referral."""
+    if not (one.next_exam and other.next_exam):
+        return False
+    return (LEVELS.index(one.level), one.next_exam) < (LEVELS.index(other.level), other.next_exam)
