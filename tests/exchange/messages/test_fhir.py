@@ -165,3 +165,64 @@ def test_a_birth_year_gives_an_approximate_age_and_no_invented_date(one):
     found = one(bundle(patient(birthDate="1960")))
     assert (list(found.inputs), found.inputs["age"].value) == (["age", "sex"], 65)
     assert "Approximate" in found.inputs["age"].remark
+
+
+def whose(patients):
+    return [(each.id, results(each)) for each in patients]
+
+
+def version(day):
+    return {"id": "v", "meta": {"lastUpdated": f"2026-03-0{day}T00:00:00Z"}}
+
+
+def test_contained_patients_are_not_one_because_their_local_ids_are(read):
+    inside = [{"resourceType": "Patient", "id": "p"}]
+    lines = (json.dumps(observation(value=value, subject="#p", contained=inside)) for value in (6, 9))
+    assert whose(read("\n".join(lines))) == [("", {"hba1c": 6}), ("", {"hba1c": 9})]
+
+
+def test_two_names_under_one_number_stay_apart(read):
+    other = patient("q", birthDate="", name=[{"text": "Bo Other"}])
+    found = read(bundle(patient(birthDate=""), other, observation()))
+    assert [(each.name, results(each)) for each in found] == [("Ada Fiction", {"hba1c": 7.5}), ("Bo Other", {})]
+
+
+@pytest.mark.parametrize("link", ["Patient/p", "Patient?identifier=urn:clinic|F-1"])
+def test_a_result_that_fits_two_patients_goes_to_neither(read, link):
+    found = read(bundle(patient(), patient(birthDate="1970-01-01"), observation(subject=link)))
+    assert [(results(each), "either of two" in each.problems[-1]) for each in found] == [({}, True)] * 2
+
+
+def test_a_link_by_search_finds_its_patient(read):
+    link = "Patient?identifier=urn:clinic%7CF-1"
+    assert whose(read(bundle(patient(), observation(subject=link)))) == [("F-1", {"hba1c": 7.5})]
+
+
+def test_a_relative_link_does_not_reach_another_servers_patient(read):
+    here = {"fullUrl": "https://a.example/Patient/p", "resource": patient()}
+    there = {"fullUrl": "https://b.example/Observation/o", "resource": observation()}
+    assert whose(read(bundle(here, there))) == [("F-1", {}), ("p", {"hba1c": 7.5})]
+
+
+def test_a_fetal_heart_rate_is_not_the_mothers_pulse(one):
+    assert results(one(bundle(patient(), observation("8867-4", 140, "/min", focus=[{"display": "Fetus"}])))) == {}
+
+
+def test_a_bare_copy_of_a_patient_erases_nothing(one):
+    found = one(bundle(patient(deceasedBoolean=True)) + "\n" + bundle(patient(name=[])))
+    assert (found.name, results(found)) == ("Ada Fiction", {"deceased": "yes"})
+
+
+@pytest.mark.parametrize(
+    ("first", "change"),
+    [
+        (observation(), {"subject": {"reference": "Patient/q"}}),
+        (condition("4855003"), {"verificationStatus": status("refuted")}),
+        (prescription(), {"status": "stopped"}),
+    ],
+)
+def test_only_the_last_version_of_a_resource_counts(read, first, change):
+    both = [first | version(1), first | version(2) | change]
+    assert results(read(bundle(patient(), both[0]))[0])
+    for versions in (both, both[::-1]):
+        assert results(read(bundle(patient(), *versions))[0]) == {}

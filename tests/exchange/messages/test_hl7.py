@@ -112,3 +112,14 @@ def test_results_never_cross_between_patients(read):
 @pytest.mark.parametrize(("ending", "dead"), [("|N", False), ("|NO", False), ("|Y", True), ("20260101|", True)])
 def test_death_is_taken_only_where_it_is_stated(one, ending, dead):
     assert ("deceased" in one(oru(obx(), pid=PID + "|" * 21 + ending)).inputs) == dead
+
+
+def test_twins_under_one_id_stay_apart_but_a_new_family_name_does_not_part_a_patient(read):
+    def with_name(name):
+        return [
+            results(each)
+            for each in read(FIRST + oru(obx(), order="A2", time="20260401", pid=PID.replace("Fiction^Ada", name)))
+        ]
+
+    assert with_name("Fiction^Bea") == [{"hba1c": 9.9}, {"hba1c": 7.5}]
+    assert with_name("Married^ADA") == [{"hba1c": 7.5}]

@@ -94,7 +94,7 @@ class _Chart:
                 self.leave_out(older, f"It is not from the same reading as the {CATALOGUE[newer].in_sentence}.")
 
     def take_facts(self, person: Person) -> None:
-        for name, value in (("sex", person.sex), ("deceased", "yes" * person.deceased)):
+        for name, value in (("sex", person.sex), ("deceased", "yes" if person.deceased else "")):
             if value:
                 self._take(Fact(name, value))
         for name, when in (("age", person.born), ("diabetes_years", min(person.onsets, default=None))):

@@ -1,9 +1,12 @@
 """FHIR R4 JSON: a bundle, a single resource, or one resource a line."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from itertools import product
 from typing import NamedTuple
+from urllib.parse import parse_qs
 
 import msgspec
 from msgspec import Raw
@@ -12,6 +15,7 @@ from msgspec.json import Decoder
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.messages import fhir_shapes as shapes
 from retinatriage.exchange.messages.diagnoses import take_condition, take_prescription
+from retinatriage.exchange.messages.identity import NO_BIRTH_DATE, Register
 from retinatriage.exchange.messages.stated import (
     LOINC,
     MOST_RECORDS,
@@ -85,8 +89,10 @@ class _File:
         self._by_address: dict[tuple[int | None, str], _Found | None] = {}
         """By bundle, and for the whole file. `None` where an address fits two patients, or two other resources."""
         self._people: dict[object, Person] = {}
-        self._by_identifier: dict[tuple[str, str], Person] = {}
-        self._is_a_page = False
+        self._by_identifier: dict[tuple[str, str], Person | None] = {}
+        self._register = Register()
+        self._remarks: set[str] = set()
+        """Problems of the whole file."""
 
     def gather(self, entries: Iterable[shapes.Entry], depth: int, bundle: int = 0, family: int = 0) -> None:
         for entry in entries:
@@ -106,10 +112,12 @@ class _File:
             self._found.append(found)
             self.gather((shapes.Entry(resource=raw) for raw in resource.contained), depth + 1, bundle, found.family)
             if isinstance(resource, shapes.Bundle):
-                self._is_a_page |= any(link.relation == "next" for link in resource.link)
+                if any(link.relation == "next" for link in resource.link):
+                    self._remarks.add("The file is one page of a longer search, so newer results may be missing.")
                 self.gather(resource.entry, depth + 1, self._count)
 
     def people(self) -> list[Person]:
+        self._found = _current(self._found)
         self._index()
         reports: dict[int, tuple[shapes.Report, _Found]] = {}
         for found in self._found:
@@ -121,7 +129,9 @@ class _File:
             if isinstance(resource, shapes.Observation):
                 report, home = reports.get(id(found), (shapes.Report(), found))
                 own = resource.subject != shapes.Reference()
-                if person := self._subject(resource.subject, found) if own else self._subject(report.subject, home):
+                person = self._subject(resource.subject, found) if own else self._subject(report.subject, home)
+                # A focus is what was measured in the patient's stead, such as a fetus or a donor.
+                if person and all(focus == resource.subject for focus in resource.focus):
                     person.results += _results(resource, found, report)
             elif isinstance(resource, shapes.Condition) and (person := self._subject(resource.subject, found)):
                 take_condition(person, resource)
@@ -132,8 +142,8 @@ class _File:
             people = [person for person in people if person is not unnamed]
             people[0].results += unnamed.results
             people[0].problems.append("Some results name no patient. They were taken as this one's, the file's only.")
-        for person in people if self._is_a_page else ():
-            person.problems.append("The file is one page of a longer search, so newer results may be missing.")
+        for person in people:
+            person.problems += sorted(self._remarks)
         return people
 
     def _index(self) -> None:
@@ -150,40 +160,46 @@ class _File:
         usable = [one for one in patient.identifier if one.value.strip() and one.use != "old" and not _national(one)]
         usable.sort(key=lambda one: ("MR" not in one.type.codes, one.use not in ("usual", "official")))
         name = min(patient.name, key=lambda n: (n.use != "official", n.use in ("old", "maiden")), default=shapes.Name())
-        born = when_of(patient.birth_date)
+        called = plain(" ".join(filter(None, (*name.given[:1], name.family))) or name.text)
+        # A contained resource's id means nothing outside its container.
+        own_id = "" if "#" in found.address else plain(patient.id)
+        mention = Person(
+            [plain(one.value) for one in usable] or [own_id] * bool(own_id), called, when_of(patient.birth_date)
+        )
+        mention.sex = patient.gender if patient.gender in ("female", "male") else ""
+        mention.deceased = bool(patient.deceased_date_time) or patient.deceased_boolean
+        if patient.birth_date and not mention.born:
+            mention.problems.append(NO_BIRTH_DATE)
         # Each bundle of a file may bring its own copy of one patient.
-        number = (usable[0].system, usable[0].value) if usable else (found.url or patient.id or found.family, name)
-        person = self._people[id(found)] = self._people.setdefault((number, born), Person())
-        person.ids = [plain(one.value) for one in usable] or ([plain(patient.id)] if patient.id else [])
-        person.name = plain(" ".join(filter(None, (*name.given[:1], name.family))) or name.text)
-        person.born, person.sex = born, patient.gender if patient.gender in ("female", "male") else ""
-        person.deceased = patient.deceased_boolean or bool(patient.deceased_date_time)
-        self._by_identifier |= {(one.system, one.value): person for one in usable}
-        if patient.birth_date and not born:
-            person.problems.append("The birth date is not a date, and was left out.")
+        numbers = [(one.system, one.value) for one in usable]
+        number = numbers[0] if numbers else found.url or (own_id and (own_id, called, mention.born))
+        person = self._people[id(found)] = self._register.admit(number, mention)
+        for each in numbers:
+            self._by_identifier[each] = person if self._by_identifier.get(each, person) is person else None
 
     def _follow(self, link: shapes.Reference, home: _Found) -> _Found | None:
         """Within the resource's own bundle first: each of a file's bundles may have a Patient/1."""
-        address = link.reference.partition("/_history/")[0]
-        if address.startswith("#"):
-            address = f"{home.family}{address}"
-        short = "/".join(address.split("/")[-2:])
-        for bundle in (home.bundle, None):
-            for each in (f"{home.url.rsplit('/', 2)[0]}/{address}", address, short):
-                if found := self._by_address.get((bundle, each)):
-                    on_another_server = each == short != address and found.url.startswith("http")
-                    return None if on_another_server else found
+        address = _address(link, home)
+        for key in product((home.bundle, None), (address, _short(address))):
+            if found := self._by_address.get(key):
+                servers = {_server(url) for url in (address, found.url)} - {""}
+                return found if len(servers) < 2 else None
         return None
 
     def _subject(self, link: shapes.Reference, home: _Found) -> Person | None:
         if found := self._follow(link, home):
             return self._people.get(id(found))
-        number = (link.identifier.system, link.identifier.value)
-        *_, kind, address = ["", *link.reference.partition("/_history/")[0].split("/")]
-        if number in self._by_identifier or kind in _NOT_PATIENTS:
-            return self._by_identifier.get(number)
-        known_as = plain(("" if _national(link.identifier) else number[1]) or address.removeprefix("urn:uuid:"))
-        key = link.reference.partition("/_history/")[0] or (number if number[1] else link.display) or None
+        address, identifier = _address(link, home), _identifier(link)
+        number = (identifier.system, identifier.value)
+        *_, kind, own_id = ["", *address.split("/")]
+        if (person := self._by_identifier.get(number)) or kind in _NOT_PATIENTS:
+            return person
+        if number in self._by_identifier or not self._by_address.get((None, _short(address)), True):
+            self._remarks.add("Some entries could be either of two patients', and were left out.")
+            return None
+        own_id = "" if re.search("[#?]", address) else own_id.removeprefix("urn:uuid:")
+        known_as = plain(("" if _national(identifier) else identifier.value) or own_id)
+        key = address or (number if identifier.value else link.display) or None
         return self._people.setdefault(key, Person([known_as] if known_as else [], plain(link.display)))
 
     def _drug(self, prescription: shapes.Prescription, home: _Found) -> shapes.Concept:
@@ -191,6 +207,44 @@ class _File:
         if (found := self._follow(link, home)) and isinstance(found.resource, shapes.Medication):
             return found.resource.code
         return shapes.Concept(text=link.display) if link.display else prescription.medication_codeable_concept
+
+
+def _address(link: shapes.Reference, home: _Found) -> str:
+    """A relative link is to the server that the resource itself came from."""
+    address = link.reference.partition("/_history/")[0]
+    if address.startswith("#"):
+        return f"{home.family}{address}"
+    return f"{server}/{address}" if (server := _server(home.url)) and address.count("/") == 1 else address
+
+
+def _short(address: str) -> str:
+    return "/".join(address.split("/")[-2:])
+
+
+def _server(url: str) -> str:
+    return url.rsplit("/", 2)[0] if url.startswith("http") else ""
+
+
+def _identifier(link: shapes.Reference) -> shapes.Identifier:
+    """A transaction may link by a search: Patient?identifier=system|value."""
+    if searched := parse_qs(link.reference.partition("?")[2]).get("identifier"):
+        system, _, value = searched[0].rpartition("|")
+        return shapes.Identifier(system, value)
+    return link.identifier
+
+
+def _current(found: list[_Found]) -> list[_Found]:
+    """Of a resource's versions, the last: it may be refuted, stopped or another patient's by now."""
+    versions: dict[object, list[tuple[datetime, int]]] = defaultdict(list)
+    for each in found:
+        updated = when_of(each.resource.meta.last_updated)
+        if updated and "/" in each.address and not isinstance(each.resource, shapes.Patient):
+            versions[_server(each.url) or (each.bundle, each.url), each.address].append((updated.time, each.family))
+    replaced = set()
+    for dated in versions.values():
+        last, _ = max(dated)
+        replaced |= {family for time, family in dated if time < last}
+    return [each for each in found if each.family not in replaced]
 
 
 def _national(identifier: shapes.Identifier) -> bool:

@@ -91,7 +91,7 @@ class Patient(Resource, frozen=True):
     name: tuple[Name, ...] = ()
     gender: str = ""
     birth_date: str = ""
-    deceased_boolean: bool = False
+    deceased_boolean: bool | None = None
     deceased_date_time: str = ""
 
 
@@ -126,6 +126,7 @@ class Component(Shape, frozen=True):
 
 
 class Observation(AboutSomeone, frozen=True):
+    focus: tuple[Reference, ...] = ()
     identifier: tuple[Identifier, ...] = ()
     component: tuple[Component, ...] = ()
 

@@ -7,6 +7,7 @@ from hl7lw import Hl7Field, Hl7Parser, Hl7Segment  # type: ignore[import-untyped
 from hl7lw.exceptions import Hl7Exception  # type: ignore[import-untyped]
 
 from retinatriage.errors import RefusedError
+from retinatriage.exchange.messages.identity import NO_BIRTH_DATE, Register
 from retinatriage.exchange.messages.stated import (
     LOINC,
     MOST_RECORDS,
@@ -88,7 +89,7 @@ class _Reader:
         self.parser = Hl7Parser()
         self.any_results = False
         self.with_results: dict[int, Person] = {}
-        self._people: dict[tuple[object, ...], Person] = {}
+        self._register = Register()
         self._parsed: dict[tuple[str, str], list[list[str]]] = {}
         self._unfinished: dict[tuple[object, ...], Result] = {}
         self._person, self._is_result, self._sender, self._grammar = Person(), False, "", ""
@@ -126,27 +127,12 @@ class _Reader:
         listed = [one for one in self._parts(pid[3]) + self._parts(pid[2]) if one[0] and one[4] not in NATIONAL_IDS]
         listed.sort(key=lambda one: one[4] not in ("MR", "MRN"))
         family, given, *_ = self._parts(pid[5])[0]
-        name, born = plain(f"{given} {family}"), self._when(pid[7])
-        born = born and born._replace(time=born.time.replace(hour=0, minute=0, second=0, tzinfo=NEVER.tzinfo))
-        if not (listed or (name and born)):
-            person = Person()
-        else:
-            key = (listed[0][0], listed[0][3] or self._sender) if listed else (name, born)
-            person = self._people.setdefault(key, Person())
-            if person.born and born:
-                another = person.born.day != born.day
-            else:
-                another = bool(person.name and name and person.name.casefold() != name.casefold())
-            if another:
-                person = self._people.setdefault((*key, name, born), Person())
-        person.ids = list(dict.fromkeys(person.ids[:20] + [one[0] for one in listed]))
-        person.name, person.born = name or person.name, born or person.born
-        person.sex = {"F": "female", "M": "male"}.get(self._part(pid[8]).upper(), person.sex)
-        if (dead := self._part(pid[30]).upper()) or self._when(pid[29]):
-            person.deceased = dead in ("Y", "YES") or bool(self._when(pid[29]))
-        if not born and self._part(pid[7]):
-            person.problems.append("The birth date is not a date, and was left out.")
-        return person
+        mention = Person([one[0] for one in listed], plain(f"{given} {family}"), self._when(pid[7]))
+        mention.sex = {"F": "female", "M": "male"}.get(self._part(pid[8]).upper(), "")
+        mention.deceased = True if self._when(pid[29]) else {"Y": True, "N": False}.get(self._part(pid[30]).upper()[:1])
+        if not mention.born and self._part(pid[7]):
+            mention.problems.append(NO_BIRTH_DATE)
+        return self._register.admit(listed and (listed[0][0], listed[0][3] or self._sender), mention)
 
     def _result(self, obx: Hl7Segment) -> Result:
         test, unit, value = self._parts(obx[3])[0], self._parts(obx[6])[0], self._parts(obx[5])

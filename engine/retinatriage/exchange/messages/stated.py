@@ -75,7 +75,7 @@ class Person:
     name: str = ""
     born: When | None = None
     sex: str = ""
-    deceased: bool = False
+    deceased: bool | None = None
     results: list[Result] = field(default_factory=list)
     cancelled: set[str] = field(default_factory=set)
     """Whole orders."""

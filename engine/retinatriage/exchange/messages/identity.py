@@ -1,0 +1,35 @@
+"""Which of a file's mentions of a patient are of one person."""
+
+from retinatriage.exchange.messages.stated import Person
+
+MOST_IDS = 20
+NO_BIRTH_DATE = "The birth date is not a date, and was left out."
+
+
+class Register:
+    def __init__(self) -> None:
+        self._people: dict[object, Person] = {}
+
+    def admit(self, number: object, mention: Person) -> Person:
+        """The person whom `mention` is of, brought up to date. With no `number`, it takes a name and a birth date."""
+        described = (mention.name.casefold(), mention.born and mention.born.day)
+        if not (number or all(described)):
+            return mention
+        person = self._people.setdefault(number or described, mention)
+        if _differ(person, mention):
+            person = self._people.setdefault((number, described), mention)
+        if person is not mention:
+            person.ids = list(dict.fromkeys(person.ids[:MOST_IDS] + mention.ids))
+            person.name, person.born = mention.name or person.name, mention.born or person.born
+            person.sex = mention.sex or person.sex
+            person.deceased = person.deceased if mention.deceased is None else mention.deceased
+            person.problems += mention.problems
+        return person
+
+
+def _differ(one: Person, other: Person) -> bool:
+    """A family name may change. Twins share that and the birth date, but not the given name."""
+    names = [person.name.casefold().split() for person in (one, other)]
+    if one.born and other.born:
+        return one.born.day != other.born.day or (all(names) and names[0][0] != names[1][0])
+    return all(names) and names[0] != names[1]
