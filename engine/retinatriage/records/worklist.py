@@ -105,13 +105,12 @@ class Worklist:
             audit.note(db, "viewed", detail="worklist")
         with self._store.reading() as db:
             examined = db.execute(
-                """SELECT DISTINCT coalesce(merged_into, number) FROM patients WHERE id IN (SELECT key FROM worklist_rows)
+                """SELECT DISTINCT coalesce(merged_into, number) FROM patients
+                   WHERE id IN (SELECT key FROM worklist_rows)
                    AND coalesce(merged_into, number) IN (SELECT patient FROM records WHERE model ISNULL)"""
             )
             charts = [timeline.chart(db, number) for (number,) in examined.fetchall()]
-            merged = (
-                "SELECT one.id, kept.id FROM patients AS one JOIN patients AS kept ON one.merged_into = kept.number"
-            )
+            merged = "SELECT one.id, kept.id FROM patients one JOIN patients kept ON one.merged_into = kept.number"
             kept = dict(db.execute(merged))
             rows = map(Listed._make, db.execute(_SELECT))
             return take((r._replace(key=kept[r.key], id=kept[r.key]) if r.key in kept else r for r in rows), charts)

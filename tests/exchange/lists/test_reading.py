@@ -201,6 +201,7 @@ def test_an_outcome_is_yes_or_no_and_never_an_input(listed):
         ("id,name,hba1c\n1,Fictional, Zoe,7\n", "row 2 has 4 cells for 3 headers"),
         ('id,name,hba1c\n1,"Zoe,7\n2,Ann,8\n3,Bo,9\n', "quote is not closed"),
         ('id,hba1c\n1,"7\n2,8\n3,9\n', "quote is not closed"),
+        ("id,hba1c\n9.43476E+09,7\n9.43476E+09,8\n", "rounded IDs"),
         ("PK\x03\x04 cut short", "damaged"),
     ],
 )

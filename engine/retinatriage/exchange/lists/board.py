@@ -41,7 +41,8 @@ class Board:
         """`keys` name each row's patient from one import to the next."""
         self.ranking, self.keys = ranking, keys
         self._lines, roster = Lines(ranking), ranking.roster
-        self._searched = [_plain(" ".join(row)) for row in zip(roster.ids, roster.names, roster.phones, strict=True)]
+        searched = map(" ".join, zip(roster.ids, roster.names, roster.phones, strict=True))
+        self._searched = np.fromiter(map(_plain, searched), np.dtypes.StringDType(), len(keys))
         self._with_problems = np.zeros(len(keys), bool)
         for column in roster.inputs.values():
             self._with_problems |= column.array(lambda cell: bool(cell.problem), bool)
@@ -65,7 +66,7 @@ class Board:
         elif only:
             shown &= self._with_problems if only == WITH_PROBLEMS else ranking.levels == LEVELS.index(only)
         for word in _plain(search).split():
-            shown &= np.array([word in text for text in self._searched], bool)
+            shown &= np.strings.find(self._searched, word) >= 0
         return ranking.order.compress(shown[ranking.order])
 
     def queue(self) -> np.ndarray:

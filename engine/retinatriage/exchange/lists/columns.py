@@ -34,6 +34,7 @@ ENOUGH_FOR_A_MEDIAN = 8
 SAMPLED = 300
 
 _GIVES = {"urea": ("bun",), "blood_pressure": ("systolic_bp", "diastolic_bp")}
+_ROUNDED = re.compile(r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+")
 _BOTH_PRESSURES = re.compile(r"([^/]*[0-9])\s*[/\\]\s*([0-9].*)")
 
 
@@ -123,7 +124,7 @@ def read_columns(
         _read(_Source(header, meanings.get(header, Meaning(IGNORE)), column, header in told, today), units, some_in_si)
         for header, column in texts.items()
     ]
-    wanted = set(CATALOGUE if needed is None else needed)
+    wanted = {"patient_id", *(CATALOGUE if needed is None else needed)}
     wanted |= {source for name, source in FOLLOWS_FROM.items() if name in wanted}
     return [
         replace(column, blocks=bool(column.doubt) and not wanted.isdisjoint(gives(column.meaning.name)))
@@ -149,6 +150,8 @@ def _without_rivals(columns: Sequence[Column]) -> Iterator[Column]:
 def _read(source: _Source, units: Units | None, some_in_si: bool) -> Column:
     name = source.meaning.name
     spec = CATALOGUE.get(gives(name)[0])
+    if name == "patient_id" and (rounded := next(filter(_ROUNDED.fullmatch, source.texts.values), None)):
+        return source.ask(f"a spreadsheet has rounded IDs such as {rounded}. Export them again, as text.", ())
     if name in (IGNORE, *ABOUT_THE_PERSON):
         return Column(source.header, Meaning(name))
     if name == "blood_pressure":

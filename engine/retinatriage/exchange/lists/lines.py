@@ -22,6 +22,8 @@ class Lines:
         """These rows' values by header, with `None` for a blank number."""
         ranking, roster, listed = self._ranking, self._roster, rows.tolist()
         lines, actions = roster.lines[rows].tolist(), ranking.actions.take(rows)
+        own = f"{ranking.pack.id} {ranking.pack.version}"
+        models = own, f"{ranking.with_sight.id} {ranking.with_sight.version} with {own}"
         statuses = [status.text for status in Status]
         return {
             "row": [line or None for line in lines],
@@ -41,7 +43,7 @@ class Lines:
             "name": [roster.names[row] for row in listed],
             "phone": [roster.phones[row] for row in listed],
             "problems": self._problems(rows),
-            "model": [f"{ranking.pack.id} {ranking.pack.version}"] * len(rows),
+            "model": [models[tested] for tested in ranking.tested[rows].tolist()],
         }
 
     def _reasons(self, rows: np.ndarray) -> list[str]:
@@ -72,7 +74,7 @@ class Lines:
     @cached_property
     def _phrases(self) -> dict[int, Coded[str]]:
         phrases = {}
-        for place, name in enumerate(self._ranking.pack.inputs, 1):
+        for place, name in enumerate(self._ranking.with_sight.inputs, 1):
             column = self._roster.cells(name)
             values = [f"{CATALOGUE[name].label} ({cell.entry.shown})" if cell.entry else "" for cell in column.values]
             for signed, verb in ((place, "raises"), (-place, "lowers")):

@@ -5,7 +5,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from retinatriage.care.assessment import YOUNGEST_AGE, assess_checked
+from retinatriage.care.answers import YOUNGEST_AGE, shown
+from retinatriage.care.assessment import assess_checked
+from retinatriage.care.panel import with_vision
 from retinatriage.care.result import Action
 from retinatriage.care.rulebook import rulebook
 from retinatriage.care.rules import LEVELS
@@ -18,6 +20,7 @@ from retinatriage.exchange.lists.reasons import Reasons
 from retinatriage.exchange.lists.roster import Roster
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.checking import DAYS_A_YEAR
+from retinatriage.models.eyes import for_the_person, inputs_of, is_for_one_eye
 from retinatriage.models.pack import Pack
 from retinatriage.settings import Settings
 
@@ -63,6 +66,10 @@ class Ranking:
     no_score: Coded[str]
     kept: np.ndarray
     """The row that stands for this patient: its own, unless it is a duplicate."""
+    with_sight: Pack
+    """`pack`, with the tests of sight after its own inputs if the list has any."""
+    tested: np.ndarray
+    """Who was scored by `with_sight`."""
 
     def counts(self) -> dict[Status, int]:
         return {Status(status): int(count) for status, count in enumerate(np.bincount(self.statuses)) if count}
@@ -84,10 +91,16 @@ def check_scorable(roster: Roster, pack: Pack) -> None:
 
 
 def rank(roster: Roster, pack: Pack, settings: Settings, progress: Progress = quietly) -> Ranking:
-    rows = roster.numbers(pack.inputs)
+    pack, with_sight = for_the_person(pack), for_the_person(with_vision(pack, settings, roster.inputs))
+    rows, sight = np.hsplit(roster.numbers(with_sight.inputs), [len(pack.inputs)])
     kinds = _kinds(roster, pack, settings)
     statuses = kinds.array(lambda kind: kind[0], np.int8)
-    risks, reasons = _score(pack, rows, np.flatnonzero(statuses == Status.SCORED), progress)
+    scored = statuses == Status.SCORED
+    tested = scored & ~np.isnan(sight).all(axis=1)
+    risks, reasons = _score(pack, rows, np.flatnonzero(scored & ~tested), progress)
+    if tested.any():
+        own, main = _score(with_sight, np.hstack([rows, sight]), np.flatnonzero(tested), progress)
+        risks, reasons = {name: np.where(tested, own[name], risks[name]) for name in risks}, reasons + main
 
     cut = pack.card.threshold
     above = risks[cut.outcome] >= (settings.threshold or cut.risk) if cut else np.zeros(len(roster), bool)
@@ -112,7 +125,9 @@ def rank(roster: Roster, pack: Pack, settings: Settings, progress: Progress = qu
     order = np.lexsort((-weights, -grades, -priorities, -same_day, levels, unranked))
     ranks = np.where(unranked, 0, np.argsort(order) + 1)
     no_score = kinds.map(lambda kind: kind[1])
-    return Ranking(roster, pack, order, ranks, statuses, levels, actions, risks, reasons, no_score, kept)
+    return Ranking(
+        roster, pack, order, ranks, statuses, levels, actions, risks, reasons, no_score, kept, with_sight, tested
+    )
 
 
 def _kinds(roster: Roster, pack: Pack, settings: Settings) -> Coded[tuple[Status, str]]:
@@ -123,7 +138,7 @@ def _kinds(roster: Roster, pack: Pack, settings: Settings) -> Coded[tuple[Status
         assessment = assess_checked(given, pack, settings)
         if assessment.outcomes.keys() >= pack.outcomes.keys():
             return Status.SCORED, ""
-        if not assessment.outcomes.keys().isdisjoint(pack.outcomes) or (assessment.outcomes and enough[row]):
+        if is_for_one_eye(pack) or not assessment.outcomes.keys().isdisjoint(pack.outcomes):
             raise RefusedError(f"Model “{pack.id}” is for one patient at a time. Rank the list with another.")
         causes = {
             Status.DECEASED: given.yes("deceased"),
@@ -140,7 +155,9 @@ def _kinds(roster: Roster, pack: Pack, settings: Settings) -> Coded[tuple[Status
     )
     enough = np.any(list(needed), axis=0)
     answers = roster.numbers(["deceased", "known_retinopathy", "known_oedema", "last_exam_grade"])
-    return once_for_each_kind([child, enough, *np.nan_to_num(answers.T).astype(np.int8)], ask)
+    known = {name: ~np.isnan(roster.numbers([name])[:, 0]) for name in inputs_of(pack) if pack.card.skills}
+    skilled = shown(pack, known).values() if known else ()
+    return once_for_each_kind([child, enough, *skilled, *np.nan_to_num(answers.T).astype(np.int8)], ask)
 
 
 def _score(

@@ -58,7 +58,7 @@ def read_sheet(path: Path, progress: Progress = quietly) -> Sheet:
     except OSError as error:
         raise RefusedError(f"Cannot read {path}: {error.strerror or error}.") from error
     except (CalamineError, BadZipFile) as error:
-        raise RefusedError(f"{path.name} is damaged, locked by a password, or not a workbook: {error}.") from error
+        raise RefusedError(f"{path.name} is damaged, locked or too large ({error}). Save it again as CSV.") from error
 
 
 def _text(content: bytes, title: str, progress: Progress) -> Sheet:
@@ -73,7 +73,9 @@ def _text(content: bytes, title: str, progress: Progress) -> Sheet:
         rows = csv.reader(chain(head, stream), delimiter=separator, skipinitialspace=True)
         sheet = _gather(rows, title, lambda _: progress("Reading", stream.buffer.tell() / len(content)))
     except csv.Error as error:
-        raise RefusedError(f"{title}, line {rows.line_num}: {error}. Look for a quote that is not closed.") from error
+        raise RefusedError(
+            f"{title}, line {rows.line_num or 1} or below: {error}. Look for a quote that is not closed."
+        ) from error
     if rows.line_num > sheet.lines[-1]:
         _refuse_swallowed_rows(sheet, separator)
     return sheet

@@ -71,5 +71,6 @@ def _identifier(text: str) -> str:
     """Without what the eye cannot see, which would make two patients of one. Na, Nan and Null are names."""
     if not (text.isascii() and text.isprintable()):
         text = "".join(c for c in unicodedata.normalize("NFC", text) if c.isprintable() or c.isspace() or c in _JOINERS)
-    text = " ".join(tidy(text).split())
-    return "" if text in _NOBODY else text
+    plain = " ".join(tidy(text).split())
+    # The cell's own string where it will do, so that a long list does not hold its names twice.
+    return "" if plain in _NOBODY else text if plain == text else plain
