@@ -104,3 +104,36 @@ def test_an_export_without_a_score_is_valid_and_says_why():
     risk = Bundle.model_validate_json(content).entry[0].resource
     assert (risk.prediction, "already known" in risk.note[0].text) == (None, True)
     assert not any(empty in content for empty in (b"[]", b'""', b"{}", b"null"))
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "expected"),
+    [
+        ("right_field", "unreliable; p<5% T1", "unreliable; p<5% T1"),
+        ("right_field", "p<5% T1 T2", (2, "{locations}")),
+        ("left_field", "normal", (0, "{locations}")),
+        ("left_acuity", "6/12", (0.3, "{logMAR}")),
+        ("left_acuity", "6/5", (-0.08, "{logMAR}")),
+        ("left_acuity", "CF", "CF"),
+        ("left_acuity", "NLP", "NLP"),
+        ("left_skill_dark", "40", (40, "{letters}")),
+        ("right_contrast", "1.5", (1.5, "{logCS}")),
+        ("right_reading_index", "80", (80, "{wpm/size}")),
+        ("right_matrix_md", "-4.5", (-4.5, "dB")),
+    ],
+)
+def test_a_test_of_sight_is_exported_with_its_eye_and_a_ucum_unit_and_reads_back(write, name, typed, expected):
+    made = assess(**{name: typed})
+    content = fhir_bundle(made)
+    test = Bundle.model_validate_json(content).entry[-1].resource
+    assert (test.valueString or (float(test.valueQuantity.value), test.valueQuantity.code)) == expected
+    assert (test.bodySite.text.split()[0].lower(), test.category[0].coding[0].code) == (name.split("_")[0], "exam")
+    [back] = read_lab_file(write(content)).patients
+    assert (back.inputs[name].value, back.problems) == (made.inputs[name].value, ())
+
+
+def test_a_prediction_for_one_eye_names_it():
+    made = assess(age=60, diabetes_years=12, right_acuity="6/12", left_acuity="6/6")
+    risk = Bundle.model_validate_json(fhir_bundle(made)).entry[0].resource
+    named = {each.outcome.coding[0].code: each.outcome.text for each in risk.prediction}
+    assert ("right eye" in named["right_dr"], "left eye" in named["left_dr"]) == (True, True)

@@ -17,6 +17,7 @@ from retinatriage.exchange.messages.versions import standing
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.checking import DAYS_A_YEAR, FOLLOWS_FROM, check, read_value
 from retinatriage.inputs.kinds import UnreadableError
+from retinatriage.inputs.vision import PER_EYE
 
 ONE_READING = timedelta(minutes=2)
 """How far apart a device may stamp the two halves of a blood pressure."""
@@ -168,8 +169,10 @@ class _Chart:
     def _value(self, name: str, result: Result) -> Value:
         day = result.when and result.when.day
         remark = "Corrected" * (result.status is Status.CORRECTED)
-        if not (units := units_of(name)):
-            _, entry = read_value(name, _DIPSTICK.get(result.value.lower(), result.value), self.today)
+        if name in PER_EYE or not (units := units_of(name)):
+            # Tests of sight have notations, not scales. Their readers take the unit as it is written.
+            said = " ".join((result.value, *result.units[-1:])) if name in PER_EYE else result.value
+            _, entry = read_value(name, _DIPSTICK.get(said.lower(), said), self.today)
             return Value(entry.value, entry.unit, day, entry.typed, remark=remark)
         if result.value[0] in "<>≤≥":
             raise UnreadableError(f"“{' '.join((result.value, *result.units[:1]))}” is a limit, not a value.")

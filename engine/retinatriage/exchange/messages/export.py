@@ -10,14 +10,19 @@ import msgspec
 from retinatriage.care.paper.facts import WHAT_IT_IS, cautions, model_name
 from retinatriage.care.result import Assessment
 from retinatriage.care.wording import NEVER_INSTEAD_OF_AN_EXAM, in_100, likely_range, main_reasons
-from retinatriage.exchange.messages.stated import LOINC, OWN_CODES
+from retinatriage.exchange.messages.stated import LOINC, OWN_CODES, SNOMED
+from retinatriage.inputs.acuity import LOGMAR, OFF_THE_CHART
 from retinatriage.inputs.catalogue import CATALOGUE
-from retinatriage.inputs.kinds import Day, Entry, Quantity
+from retinatriage.inputs.kinds import Day, Entry
+from retinatriage.inputs.vision import PER_EYE
 
 Json = dict[str, Any]
 
 _HL7 = "http://terminology.hl7.org/CodeSystem"
 _UCUM = {"mmHg": "mm[Hg]", "kg/m²": "kg/m2", "years": "a"}
+# UCUM has no unit for these, and writes what is counted in braces.
+_UCUM |= {unit: f"{{{unit}}}" for unit in (LOGMAR, "locations", "letters", "logCS", "wpm/size")}
+_EYES = {"right": "18944008", "left": "8966001"}
 _OF_THE_PATIENT = ("sex", "birth_date", "deceased")
 _PRESSURES = ("systolic_bp", "diastolic_bp")
 _PRESSURE_PANEL = {"coding": [{"system": LOINC, "code": "85354-9"}], "text": "Blood pressure"}
@@ -84,10 +89,7 @@ def _observations(assessment: Assessment, dates: Mapping[str, date]) -> Iterator
         if name in _PRESSURES:
             panels.setdefault(day, {})[name] = _coded(name, entry)
         elif name not in _OF_THE_PATIENT and not entry.derived_from:
-            category = (
-                "vital-signs" if name in ("pulse", "bmi") else "laboratory" if CATALOGUE[name].loinc else "survey"
-            )
-            yield _observation(category, day) | _coded(name, entry)
+            yield _observation(_category(name), day) | _coded(name, entry) | _of_an_eye(name, entry)
     absent = {"dataAbsentReason": {"coding": [{"system": f"{_HL7}/data-absent-reason", "code": "unknown"}]}}
     for day, parts in panels.items():
         components = [parts.get(name, {"code": _code(name)} | absent) for name in _PRESSURES]
@@ -109,9 +111,27 @@ def _code(name: str) -> Json:
 
 
 def _coded(name: str, entry: Entry) -> Json:
-    if isinstance(CATALOGUE[name], Quantity):
-        unit = {"unit": entry.unit}
-        if CATALOGUE[name].loinc or entry.unit in _UCUM:  # Most tests of sight have no UCUM unit.
-            unit |= {"system": "http://unitsofmeasure.org", "code": _UCUM.get(entry.unit, entry.unit)}
-        return {"code": _code(name), "valueQuantity": {"value": float(f"{entry.value:.6g}")} | unit}
-    return {"code": _code(name), "valueDateTime" if isinstance(CATALOGUE[name], Day) else "valueString": entry.typed}
+    return {"code": _code(name)} | _value(name, entry)
+
+
+def _value(name: str, entry: Entry) -> Json:
+    # The number given to counting fingers is a convention, not a measurement.
+    if isinstance(entry.value, str) or entry.typed in OFF_THE_CHART:
+        return {"valueDateTime" if isinstance(CATALOGUE[name], Day) else "valueString": entry.typed}
+    unit = {"unit": entry.unit, "system": "http://unitsofmeasure.org", "code": _UCUM.get(entry.unit, entry.unit)}
+    return {"valueQuantity": {"value": float(f"{entry.value:.6g}")} | unit}
+
+
+def _of_an_eye(name: str, entry: Entry) -> Json:
+    """The note keeps the notation of an acuity, and a field's map."""
+    if name not in PER_EYE:
+        return {}
+    eye = PER_EYE[name].eye
+    site = {"coding": [{"system": SNOMED, "code": _EYES[eye]}], "text": f"{eye.title()} eye"}
+    return {"bodySite": site, "note": [{"text": f"Recorded as {entry.typed}"}]}
+
+
+def _category(name: str) -> str:
+    if name in ("pulse", "bmi"):
+        return "vital-signs"
+    return "exam" if name in PER_EYE else "laboratory" if CATALOGUE[name].loinc else "survey"
