@@ -5,6 +5,7 @@ import pytest
 
 from tests.exchange.messages.fictional import (
     ICD,
+    SNOMED,
     about,
     bundle,
     concept,
@@ -226,3 +227,40 @@ def test_only_the_last_version_of_a_resource_counts(read, first, change):
     assert results(read(bundle(patient(), both[0]))[0])
     for versions in (both, both[::-1]):
         assert results(read(bundle(patient(), *versions))[0]) == {}
+
+
+def test_no_older_result_stands_in_for_a_range(one):
+    latest = observation(value=None, valueRange={"low": {"value": 14}})
+    found = one(bundle(patient(), observation(time="2026-01-01"), latest))
+    assert (results(found), "a range" in found.problems[0]) == ({}, True)
+
+
+@pytest.mark.parametrize(
+    ("end", "taken"), [("2026-02-01", {}), ("2026-07-01", {"insulin": "yes"}), ("2026", {"insulin": "yes"})]
+)
+def test_insulin_counts_until_its_period_ends(one, end, taken):
+    statement = prescription("Glargine 20 units", resourceType="MedicationStatement", effectivePeriod={"end": end})
+    assert results(one(bundle(patient(), statement))) == taken
+
+
+def test_insulin_that_was_stopped_after_the_active_prescription_is_pointed_out(one):
+    def read_with(stopped):
+        return one(
+            bundle(patient(), prescription(authoredOn="2026-03-01"), prescription(status="stopped", authoredOn=stopped))
+        )
+
+    assert read_with("2026-01-01").problems == ()
+    assert "2026-05-01 is not active" in read_with("2026-05-01").problems[0]
+
+
+@pytest.mark.parametrize(
+    ("code", "asked"),
+    [
+        (concept("E11.3", ICD, "Type 2 diabetes mellitus with ophthalmic complications"), ["retinopathy"]),
+        (concept("X", "urn:clinic", "Diabetic retinopathy") | {"text": "DR"}, ["retinopathy"]),
+        (concept("4855003", SNOMED, "Diabetic retinopathy with macular oedema"), ["oedema"]),
+        (concept("E11.319", ICD, "Diabetic retinopathy without macular edema"), []),
+    ],
+)
+def test_eye_disease_that_only_the_words_name_is_pointed_out(one, code, asked):
+    assert [text.split()[-3] for text in one(bundle(patient(), about("Condition", code=code))).problems] == asked

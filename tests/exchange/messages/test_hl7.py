@@ -123,3 +123,40 @@ def test_twins_under_one_id_stay_apart_but_a_new_family_name_does_not_part_a_pat
 
     assert with_name("Fiction^Bea") == [{"hba1c": 9.9}, {"hba1c": 7.5}]
     assert with_name("Married^ADA") == [{"hba1c": 7.5}]
+
+
+def test_a_time_with_no_zone_is_in_that_of_its_own_header(one):
+    local = oru(obx(value="8", time="202603011000"), sent="202603021000-0500")
+    utc = oru(obx(value="9", time="202603011200"), order="A2")
+    assert results(one(local + utc)) == {"hba1c": 8}
+
+
+def test_an_order_that_is_called_off_takes_only_its_own_results_with_it(one):
+    def called_off(order):
+        return oru(status="", order=order).replace("OBR", f"ORC|OC||{order}\rOBR")
+
+    assert [results(one(FIRST + called_off(order))) for order in ("A1", "A2")] == [{}, {"hba1c": 9.9}]
+
+
+@pytest.mark.parametrize(
+    ("segment", "why"),
+    [("OBX|1|NM|4548-4^^LN||14|%||>|||F", "a limit"), (obx("2345-7^^LN", "5^5", "mg/dL"), "not a number")],
+)
+def test_what_only_looks_like_a_number_is_left_out(one, segment, why):
+    found = one(oru(segment))
+    assert (results(found), why in found.problems[0]) == ({}, True)
+
+
+@pytest.mark.parametrize(
+    ("code", "value", "unit", "expected"),
+    [
+        ("39156-5", "30", "kg/m^2", {"bmi": 30}),
+        ("4548-4", "7.5", "% A1c", {"hba1c": 7.5}),
+        ("4548-4", "7.5", "%NGSP", {"hba1c": 7.5}),
+        ("59261-8", "85.8", "MMOLMOL", {"hba1c": 10}),
+        ("59261-8", "85.8", "mmol/mol (IFCC)", {"hba1c": 10}),
+        ("718-7", "14", "gms/dL", {"hemoglobin": 14}),
+    ],
+)
+def test_units_are_read_as_laboratories_write_them(one, code, value, unit, expected):
+    assert results(one(oru(obx(f"{code}^^LN", value, unit)))) == expected

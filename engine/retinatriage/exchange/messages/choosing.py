@@ -107,12 +107,15 @@ class _Chart:
                 self._take(Fact(FOLLOWS_FROM[name], str(when.day)))
         facts: dict[str, list[Fact]] = defaultdict(list)
         for fact in sorted(person.facts, key=lambda each: time_of(each.when)):
-            facts[fact.name].append(fact)
+            ended = fact.until and (self.today - fact.until.day).days > fact.until.vague_days
+            facts[fact.name].append(fact._replace(value="") if ended else fact)
         for name, stated in facts.items():
             if len(answers := sorted({fact.value for fact in stated if fact.value})) > 1:
                 self.leave_out(name, f"The file says both {' and '.join(answers)}.")
             elif answers:
-                self._take([fact for fact in stated if fact.value][-1], lasting=name != "insulin")
+                self._take(taken := [fact for fact in stated if fact.value][-1], lasting=name != "insulin")
+                if time_of(last := stated[-1].when) > time_of(taken.when):
+                    self.problems.append(f"The last prescription of {name}{_of(last)} is not active. Check its use.")
             else:
                 self.leave_out(name, "No prescription for it is active.", stated[-1].when)
 

@@ -34,11 +34,13 @@ _BY_CODE = [(meaning, set(snomed.split()), re.compile(icd)) for meaning, (snomed
 _CAN_END = ("insulin", "hypertension", "known_oedema")
 """The others count for life, even if marked resolved."""
 _ENDED = {"inactive", "remission", "resolved"}
-_EYE_DISEASE = re.compile(r"retinopath|maculopath|macular o?edema", re.IGNORECASE)
+_RETINOPATHY = re.compile(r"retinopath|with ophthalmic complication", re.IGNORECASE)
+_OEDEMA = re.compile(r"maculopath|(?<!without )macular o?edema", re.IGNORECASE)
 
 _INSULIN = re.compile(
     r"\b(insulin[aes]?|lantus|levemir|tresiba|toujeo|basaglar|abasaglar|semglee|humalog|novolog|novorapid|novomix"
-    r"|apidra|fiasp|lyumjev|admelog|humulin|novolin|insulatard|actrapid|afrezza|soliqua|suliqua|xultophy|ryzodeg)\b",
+    r"|apidra|fiasp|lyumjev|admelog|humulin|novolin|insulatard|actrapid|afrezza|soliqua|suliqua|xultophy|ryzodeg"
+    r"|mixtard|insuman|glargine|detemir|degludec|lispro|aspart|glulisine)\b",
     re.IGNORECASE,
 )
 _NOT_INSULIN = re.compile(r"needle|insulin syringe|insulin.like|non.?insulin", re.IGNORECASE)
@@ -51,8 +53,12 @@ def take_condition(person: Person, condition: Condition) -> None:
         return
     meanings = _meanings(condition.code)
     called = plain(next(iter(condition.code.words or condition.code.codes), ""))
-    if _EYE_DISEASE.search(called) and not any(name.startswith("known_") for name, _ in meanings):
-        person.problems.append(f"The file lists “{called}”. Check whether diabetic retinopathy is known.")
+    known = {name for name, _ in meanings if name.startswith("known_")}
+    for words in map(plain, condition.code.words):
+        if _OEDEMA.search(words) and "known_oedema" not in known:
+            person.problems.append(f"The file lists “{words}”. Check whether diabetic macular oedema is known.")
+        elif _RETINOPATHY.search(words) and not known:
+            person.problems.append(f"The file lists “{words}”. Check whether diabetic retinopathy is known.")
     if meanings and verified & {"unconfirmed", "provisional", "differential"}:
         person.problems.append(f"“{called}” is not confirmed, and was left out.")
         return
@@ -77,7 +83,8 @@ def take_prescription(person: Person, prescription: Prescription, drug: Concept)
         return
     when = when_of(prescription.authored_on or prescription.date_asserted or prescription.effective)
     active = prescription.status == "active" and prescription.intent != "plan"
-    person.facts.append(Fact("insulin", "yes" if active else "", when, plain(next(iter(drug.words), ""))))
+    called, until = plain(next(iter(drug.words), "")), when_of(prescription.effective_period.end)
+    person.facts.append(Fact("insulin", "yes" if active else "", when, called, until))
 
 
 def _meanings(concept: Concept) -> list[tuple[str, str]]:

@@ -270,6 +270,8 @@ def _results(observation: shapes.Observation, found: _Found, report: shapes.Repo
             value = f"{amount.comparator}{amount.value}"
         elif part.value_integer is not None:
             value = str(part.value_integer)
+        elif part.value_range or part.value_ratio:
+            value = "a range" if part.value_range else "a ratio"
         else:
             answer = part.value_codeable_concept
             value = part.value_string or part.value_date_time or next(iter(answer.words), "")

@@ -123,6 +123,8 @@ class Component(Shape, frozen=True):
     value_string: str = ""
     value_date_time: str = ""
     value_integer: int | None = None
+    value_range: Raw = Raw()
+    value_ratio: Raw = Raw()
 
 
 class Observation(AboutSomeone, frozen=True):

@@ -31,6 +31,7 @@ _FIFTH_CHARACTER = re.compile(r"^(MSH(.)....)(?!\2).(?=\2)")
 _ONLY_WRAP = ("FHS", "BHS", "BTS", "FTS")
 _STATUSES = {"F": Status.FINAL, "U": Status.FINAL, "V": Status.FINAL, "C": Status.CORRECTED, "A": Status.CORRECTED}
 _STATUSES |= dict.fromkeys("DWX", Status.WITHDRAWN)
+_CANCELLED = ("CA", "CR", "OC")
 _LOINC_NAMES = ("LN", "LOINC", "2.16.840.1.113883.6.1", LOINC.upper())
 _LOINC_FORM = re.compile(r"[0-9]{3,6}-[0-9]")
 _TIME = re.compile(r"^([0-9]{8})(?=[0-9])")
@@ -94,7 +95,7 @@ class _Reader:
         self._unfinished: dict[tuple[object, ...], Result] = {}
         self._person, self._is_result, self._sender, self._grammar = Person(), False, "", ""
         self._sent = self._issued = NEVER
-        self._order = self._status = ""
+        self._order = self._status = self._called_off = ""
         self._collected: When | None = None
 
     def take(self, segment: Hl7Segment) -> None:
@@ -103,25 +104,31 @@ class _Reader:
             self._is_result = self._part(segment[9]) in ("ORU", "OUL")
             self.any_results |= self._is_result
             self._sender = self._part(segment[4]) or self._part(segment[3])
+            self._sent = NEVER  # So that this header does not take the last one's zone.
             self._sent = time_of(self._when(segment[7]))
             self._begin(Person())
         elif segment.name == "PID":
             self._begin(self._identify(segment))
             if self._is_result:
                 self.with_results[id(self._person)] = self._person
+        elif segment.name == "ORC" and self._is_result:
+            if self._part(segment[1]) in _CANCELLED or self._part(segment[5]) in _CANCELLED:
+                self._called_off = self._part(segment[3]) or self._part(segment[2])
         elif segment.name == "OBR" and self._is_result:
             number = self._part(segment[3]) or self._part(segment[2])
             self._order = number and f"{self._sender} {number} {self._part(segment[4])}"
             self._collected, self._status = self._when(segment[7]), self._part(segment[25]).upper()
             self._issued = time_of(self._when(segment[22])) if segment[22] else self._sent
-            if self._status == "X" and self._order:
+            if number and (self._status == "X" or number == self._called_off):
                 self._person.cancelled.add(self._order)
+            self._called_off = ""
         elif segment.name == "OBX" and self._is_result and len(segment[5]) <= LONGEST_FIELD:
             self._person.results.append(self._result(segment))
             self.with_results[id(self._person)] = self._person
 
     def _begin(self, person: Person) -> None:
         self._person, self._order, self._status, self._collected, self._issued = person, "", "", None, self._sent
+        self._called_off = ""
 
     def _identify(self, pid: Hl7Segment) -> Person:
         listed = [one for one in self._parts(pid[3]) + self._parts(pid[2]) if one[0] and one[4] not in NATIONAL_IDS]
@@ -135,9 +142,11 @@ class _Reader:
         return self._register.admit(listed and (listed[0][0], listed[0][3] or self._sender), mention)
 
     def _result(self, obx: Hl7Segment) -> Result:
-        test, unit, value = self._parts(obx[3])[0], self._parts(obx[6])[0], self._parts(obx[5])
+        test, unit = self._parts(obx[3])[0], self._parts(obx[6])[0]
+        if unit[1].isdigit():  # kg/m^2, whose sender did not escape the caret.
+            unit = [f"{unit[0]}^{unit[1]}"]
         codes = tuple(self._code(*test[start : start + 3]) for start in (0, 3) if test[start] or test[start + 1])
-        said = value[0][1] or value[0][0] if obx[2] in ("CE", "CWE") else " ".join(map("".join, value))
+        said = self._value(obx)
         flag = self._part(obx[11]).upper() or self._status
         result = Result(
             codes,
@@ -157,6 +166,15 @@ class _Reader:
             return earlier._replace(status=Status.FINAL, issued=self._issued)
         return result
 
+    def _value(self, obx: Hl7Segment) -> str:
+        value = self._parts(obx[5])
+        if obx[2] in ("CE", "CWE"):
+            return value[0][1] or value[0][0]
+        # Only a structured number's components make one value: in any other, 5^5 must not become 55.
+        said = " ".join(("" if obx[2] == "SN" else " ").join(filter(None, parts)) for parts in value)
+        # These two flags say that the true value is off the instrument's scale.
+        return obx[8] + said if obx[8] in ("<", ">") and said[:1].isdigit() else said
+
     def _code(self, code: str, text: str, system: str) -> Code:
         """Two laboratories may give one local code to different tests, so its system names the sender."""
         if system.upper() in _LOINC_NAMES or (not system and _LOINC_FORM.fullmatch(code)):
@@ -164,7 +182,7 @@ class _Reader:
         return Code(f"{self._sender}/{system}", code or text, text)
 
     def _when(self, field: str) -> When | None:
-        return when_of(_TIME.sub(r"\1T", self._part(field))) if field else None
+        return when_of(_TIME.sub(r"\1T", self._part(field)), self._sent.tzinfo) if field else None
 
     def _part(self, field: str) -> str:
         return field if field.isalnum() and len(field) < 30 else self._parts(field)[0][0]

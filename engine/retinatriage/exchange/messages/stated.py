@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, tzinfo
 from enum import Enum
 from typing import NamedTuple
 
@@ -66,6 +66,7 @@ class Fact(NamedTuple):
     value: str
     when: When | None = None
     remark: str = ""
+    until: When | None = None
 
 
 @dataclass
@@ -84,15 +85,15 @@ class Person:
     problems: list[str] = field(default_factory=list)
 
 
-def when_of(text: str) -> When | None:
-    """From ISO 8601, with or without its punctuation. A time with no zone counts as UTC."""
+def when_of(text: str, zone: tzinfo | None = None) -> When | None:
+    """From ISO 8601, with or without its punctuation. A time with no zone is in `zone`, or else UTC."""
     if vague := _YEAR_OR_MONTH.fullmatch(text):
         return When(datetime(int(vague[1]), int(vague[2] or 1), 1, tzinfo=UTC), 30 if vague[2] else 365)
     try:
         time = datetime.fromisoformat(text)
     except ValueError:
         return None
-    return When(time if time.tzinfo else time.replace(tzinfo=UTC)) if 1800 < time.year < 9000 else None
+    return When(time if time.tzinfo else time.replace(tzinfo=zone or UTC)) if 1800 < time.year < 9000 else None
 
 
 def time_of(when: When | None) -> datetime:

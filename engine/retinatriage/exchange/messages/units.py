@@ -38,18 +38,18 @@ _RESPELT = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"^mdc_dim_(x_)?|\{[^{}]*\}|beats?", ""),
-        (r"\(?(creat(inine)?|cr|calc|(oftotal)?hg?b)\)?$", ""),
+        (r"\(?(creat(inine)?|cr|calc|(oftotal)?hg?b|(hb)?a1c|ngsp|dcct|ifcc)\)?$", ""),
         (r"_per_", "/"),
         (r"(?<=milli)_|(?<=micro)_", ""),
         (r"milli", "m"),
         (r"micro", "u"),
-        (r"gram|gm", "g"),
+        (r"grams?|gms?", "g"),
         (r"moles?", "mol"),
         (r"minute", "min"),
         (r"^years$", "a"),
         (r"g%$", "g/dl"),
         (r"^([mu])m$", r"\1mol/l"),
-        (r"^([mu]?(?:mol|g))(d?l)$", r"\1/\2"),
+        (r"^([mu]?(?:mol|g))(d?l|m?mol)$", r"\1/\2"),
         (r"/(100+)([a-z]+)$", r"/(\1.\2)"),
     )
 ]
