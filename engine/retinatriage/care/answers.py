@@ -21,7 +21,9 @@ GOOD_SIGHT = 0.1
 MOST_WAYS = 3
 """How many ways to an estimate are named."""
 
-_SIGNS_OF_DIABETES = ("diabetes_type", "diabetes_years", "diagnosis_date", "hba1c")
+DIABETIC_HBA1C = 6.5
+
+_DIAGNOSED = ("diabetes_type", "diabetes_years", "diagnosis_date")
 _WHAT_SETTLES_IT = {
     "diabetes": "A dilated eye exam or retinal photographs would.",
     "no known diabetes": "An HbA1c test would.",
@@ -42,13 +44,18 @@ def reason_for_no_score(given: Checked, pack: Pack) -> str | None:
         return "No score: retinopathy is already known, so its grade decides the care."
     if (age := given.number("age")) is not None and age < YOUNGEST_AGE:
         return f"No score under age {YOUNGEST_AGE}: the model knows nothing of children. They still need eye exams."
-    if pack.card.asked_of == "no known diabetes" and (
-        given.yes("insulin") or not given.entries.keys().isdisjoint(_SIGNS_OF_DIABETES)
-    ):
+    if pack.card.asked_of == "no known diabetes" and has_diabetes(given) is not None:
         return "No score: it asks whether to test HbA1c, and diabetes or HbA1c is already known."
     if all(given.number(name) is None for name in needed_by(pack)):
         return f"No score yet: it needs {' or '.join(CATALOGUE[name].in_sentence for name in needed_by(pack))}."
     return None
+
+
+def has_diabetes(given: Checked) -> bool | None:
+    """`False` takes an HbA1c below the diagnostic level, and nothing that speaks of a diagnosis."""
+    if given.yes("insulin") or not given.entries.keys().isdisjoint(_DIAGNOSED):
+        return True
+    return None if (hba1c := given.number("hba1c")) is None else hba1c >= DIABETIC_HBA1C
 
 
 def needed_by(pack: Pack) -> tuple[str, ...]:

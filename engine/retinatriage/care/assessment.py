@@ -10,7 +10,7 @@ from retinatriage.errors import InputError
 from retinatriage.inputs.checking import Checked, check
 from retinatriage.inputs.vision import EYES, PER_EYE
 from retinatriage.models.estimate import Estimate
-from retinatriage.models.eyes import inputs_of
+from retinatriage.models.eyes import inputs_of, is_for_one_eye
 from retinatriage.models.library import load_model
 from retinatriage.models.pack import Pack
 from retinatriage.settings import Settings, load_settings
@@ -87,6 +87,8 @@ def _is_moot(given: Checked, name: str) -> bool:
 def _notes(outcomes: Mapping[str, Estimate], speaking: Sequence[Pack], tests: Sequence[str]) -> Iterator[str]:
     if any(pack.card.asked_of == "no known diabetes" for pack in speaking):
         yield wording.TEST_HBA1C
+    if (own := [pack.id for pack in speaking if is_for_one_eye(pack)]) and len(own) < len(speaking):
+        yield f"Results of {' and '.join(own)} are fitted apart, on other patients, and can disagree with the rest."
     used = {name for estimate in outcomes.values() for name in estimate.contributions if name in PER_EYE}
     for eye in EYES:
         if eye in map(eye_of, outcomes) and all(PER_EYE[name].eye != eye for name in used):

@@ -5,11 +5,14 @@ from contextlib import contextmanager
 
 import click
 
+from retinatriage.care import wording
 from retinatriage.care.result import Assessment
 from retinatriage.cli.output import echo_json, json_option
 from retinatriage.cli.unlocking import unlock
 from retinatriage.records.history import History
-from retinatriage.records.kinds import Exam, Eye
+from retinatriage.records.kinds import Exam, Eye, Patient
+from retinatriage.records.standing import standing_action
+from retinatriage.settings import load_settings
 
 
 @contextmanager
@@ -31,9 +34,10 @@ def history(patient_id: str, as_json: bool) -> None:
             echo_json(opened.assessments_as_saved(patient_id))
             return
         chart = opened.chart(patient_id)
-    patient = chart.patient
-    born = f"born {patient.birth_date}" if patient.birth_date else ""
-    click.echo(", ".join(filter(None, (patient.id, patient.name, born))))
+    click.echo(who(chart.patient))
+    if standing := standing_action(chart, load_settings().guideline):
+        action, basis = standing
+        click.echo("\n  ".join((f"{action.level.upper()}: {action.text}", *action.reasons, basis)))
     for record in chart.timeline:
         click.echo(f"\n{record.content.date}  {describe(record.content)}{' (corrected)' if record.corrects else ''}")
         if isinstance(record.content, Assessment):
@@ -41,12 +45,15 @@ def history(patient_id: str, as_json: bool) -> None:
             click.echo(f"{'':12}{typed}")
 
 
+def who(patient: Patient) -> str:
+    return ", ".join(filter(None, (patient.id, patient.name, patient.birth_date and f"born {patient.birth_date}")))
+
+
 def describe(content: Assessment | Exam) -> str:
     if isinstance(content, Exam):
         return f"Eye exam: right {_eye(content.right)}; left {_eye(content.left)}"
     risks = [f"{estimate.label} {estimate.risk:.1%}" for estimate in content.outcomes.values()] or ["no score"]
-    action = [content.action.level] if content.action else []
-    return f"{'; '.join([*action, *risks])} ({content.model.id} {content.model.version})"
+    return f"{'; '.join([content.action.level, *risks])} ({wording.models(content)})"
 
 
 def _eye(eye: Eye) -> str:

@@ -6,7 +6,7 @@ import click
 
 from retinatriage.care.result import ModelVersion
 from retinatriage.cli.backups import local_time
-from retinatriage.cli.history import describe, unlocked_history
+from retinatriage.cli.history import describe, unlocked_history, who
 from retinatriage.cli.output import echo_json, json_option
 from retinatriage.cli.unlocking import ask_new_passphrase, at_terminal, show_and_ask_back
 from retinatriage.errors import RefusedError
@@ -43,13 +43,23 @@ def export(patient_id: str | None, out: Path) -> None:
 
 
 @records.command()
+@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .csv or .xlsx file.")
+def eyes(out: Path) -> None:
+    """Write each graded eye with its tests of sight, as a table for `train`. The file is not encrypted."""
+    from retinatriage.records.graded_eyes import export_graded_eyes
+
+    with unlocked_history(create=False) as history:
+        click.echo(f"Eyes written to {out}: {export_graded_eyes(history, out)}. The file is not encrypted.")
+
+
+@records.command()
 @click.argument("duplicate")
 @click.argument("kept")
 @_yes_option
 def merge(duplicate: str, kept: str, yes: bool) -> None:
     """Move all of patient DUPLICATE to patient KEPT."""
     with unlocked_history(create=False) as history:
-        _confirm(f"Merge {duplicate} into {kept}?", yes)
+        _confirm(f"Merge {who(history.patients.get(duplicate))} into {who(history.patients.get(kept))}?", yes)
         click.echo(f"Both IDs now lead to {history.patients.merge(duplicate, kept).id}.")
 
 
@@ -59,8 +69,8 @@ def merge(duplicate: str, kept: str, yes: bool) -> None:
 def erase(patient_id: str, yes: bool) -> None:
     """Remove a patient for good, and say which backups still hold them."""
     with unlocked_history(create=False) as history:
-        patient = history.chart(patient_id).patient
-        _confirm(f"Erase {patient.id} {patient.name}".strip() + "?", yes)
+        patient = history.patients.get(patient_id)
+        _confirm(f"Erase {who(patient)}?", yes)
         erasure = history.erase(patient_id)
     click.echo(f"Erased {patient.id}.")
     for heading, paths in (("Still in", erasure.still_in), ("Could not check", erasure.unchecked)):

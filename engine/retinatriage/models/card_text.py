@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from retinatriage.inputs.acuity import Acuity, snellen
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.kinds import Quantity
 from retinatriage.inputs.vision import PER_EYE
@@ -112,7 +113,7 @@ def _skills(pack: Pack) -> Section:
         cells.setdefault(skill.inputs, {})[skill.outcome] = f"{skill.auc:.3f}" + ", withheld" * (not passes(skill))
     rule = (
         f"A number is shown only if the AUC's interval lies above {LEAST_AUC} for one of the fullest of these sets "
-        "that the entries hold."
+        "that the entries hold, and only if that is also true of any outcome that it is part of."
     )
     return Section(
         "Skill with the inputs given",
@@ -135,4 +136,6 @@ def _input(pack: Pack, name: str) -> tuple[str, str]:
     spec = CATALOGUE[name]
     if isinstance(spec, Quantity) and name in pack.card.ranges:
         return _label(pack, name), spec.span(*pack.card.ranges[name], spec.units[0])
+    if isinstance(spec, Acuity) and name in pack.card.ranges:
+        return _label(pack, name), f"up to {snellen(pack.card.ranges[name][1])}"
     return _label(pack, name), spec.accepts

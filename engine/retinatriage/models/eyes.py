@@ -33,6 +33,12 @@ def is_for_one_eye(pack: Pack) -> bool:
     return all(name.startswith(EITHER) for name in pack.outcomes)
 
 
+def for_the_person(pack: Pack) -> Pack:
+    """Without its outcomes for each eye, unless it has no other."""
+    outcomes = {name: outcome for name, outcome in pack.outcomes.items() if not name.startswith(EITHER)}
+    return structs.replace(pack, outcomes=outcomes) if 0 < len(outcomes) < len(pack.outcomes) else pack
+
+
 def inputs_of(pack: Pack) -> tuple[str, ...]:
     return tuple(dict.fromkeys(seen_from(eye, name) for eye in eyes_of(pack) for name in pack.inputs))
 

@@ -19,8 +19,8 @@ def passes(skill: Skill) -> bool:
 def has_skill(pack: Pack, outcome: str, known: np.ndarray) -> np.ndarray:
     """For each row of `known`, which marks the pack's inputs that are given.
 
-    The fullest measured sets of inputs that a row holds decide, and one that passes is enough. A pack whose card
-    measures no set is not gated.
+    The fullest measured sets of inputs that a row holds decide, and one that passes is enough. An outcome needs the one
+    that it is within to pass too. A pack whose card measures no set is not gated.
     """
     skills = _measured(pack, outcome)
     if not skills:
@@ -29,7 +29,8 @@ def has_skill(pack: Pack, outcome: str, known: np.ndarray) -> np.ndarray:
     held = (~known) @ needed == 0
     part_of = (needed.T @ (1 - needed) == 0) & (needed.sum(axis=0)[:, None] < needed.sum(axis=0))
     fullest = held & (held @ part_of.T.astype(np.float32) == 0)
-    return np.asarray((fullest & [passes(skill) for skill in skills]).any(axis=1))
+    own, within = (fullest & [passes(skill) for skill in skills]).any(axis=1), pack.outcomes[outcome].within
+    return np.asarray(own & has_skill(pack, within, known) if within else own)
 
 
 def what_would_help(pack: Pack, outcome: str, known: Collection[str]) -> list[tuple[str, ...]]:

@@ -39,7 +39,7 @@ def steps_of(estimate: Estimate, inputs: Mapping[str, Entry], most: int | None) 
 
 def _label(names: Sequence[str], inputs: Mapping[str, Entry]) -> str:
     if len(names) > 1:
-        return f"{len(names)} other {'tests of sight' if names[0] in PER_EYE else 'entries'}"
+        return f"{len(names)} more {'tests of sight' if names[0] in PER_EYE else 'entries'}"
     # A field test's count is all that a model sees of it, and its map would fill the row.
     return f"{CATALOGUE[names[0]].label}: {inputs[names[0]].shown.partition(';')[0]}"
 

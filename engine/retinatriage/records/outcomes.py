@@ -24,7 +24,7 @@ from retinatriage.validation.sample import CASE_GRADES, WITHIN_DAYS, Sample, by_
 
 UNGRADABLE, UNPAIRED = "ungradable exam", "no assessment in time before an exam"
 
-_TIMELINES = """
+TIMELINES = """
     SELECT patient, kind, day, iif(kind = 'exam', content, content ->> 'inputs') FROM records
     WHERE retired IS NULL AND kind IN ('assessment', 'exam') ORDER BY patient, day, coalesce(original, number)
 """
@@ -40,8 +40,8 @@ def recorded_sample(history: History, pack: Pack, outcome: str | None = None, wi
     with history._store.writing() as db:
         audit.note(db, "viewed", detail="assessments and exams, for a validation")
     with history._store.reading() as db:
-        for _, records in groupby(db.execute(_TIMELINES), key=lambda record: record[0]):
-            pair = _pair((_decoded(*record[1:]) for record in records), outcome, within)
+        for _, records in groupby(db.execute(TIMELINES), key=lambda record: record[0]):
+            pair = _pair((decoded(*record[1:]) for record in records), outcome, within)
             if isinstance(pair, str):
                 left_out[pair] += 1
             else:
@@ -72,7 +72,7 @@ def _oedema_unknown(exam: Exam) -> bool:
     return any(eye.grade != "none" and eye.oedema is None for eye in (exam.right, exam.left))
 
 
-def _decoded(kind: str, day: str, content: str) -> Checked | Exam:
+def decoded(kind: str, day: str, content: str) -> Checked | Exam:
     if kind == "exam":
         return msgspec.json.decode(content, type=Exam)
     return Checked(msgspec.json.decode(content, type=dict[str, Entry]), {}, date.fromisoformat(day))

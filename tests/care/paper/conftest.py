@@ -11,6 +11,7 @@ from pypdf import PdfReader
 from retinatriage.care.paper.page import pdf
 from retinatriage.care.result import Assessment, ModelVersion
 from retinatriage.care.rules import decide
+from retinatriage.inputs.acuity import Acuity
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.checking import check
 from retinatriage.inputs.kinds import Choice, Quantity
@@ -40,6 +41,8 @@ def fictional(risk=0.35, warnings=(), **typed):
 def fullest():
     typed = {name: spec.options[-1] for name, spec in CATALOGUE.items() if isinstance(spec, Choice)}
     typed |= {name: f"{sum(spec.possible) / 2:g}" for name, spec in CATALOGUE.items() if isinstance(spec, Quantity)}
+    typed |= {name: "20/200-2" for name, spec in CATALOGUE.items() if isinstance(spec, Acuity)}
+    typed |= dict.fromkeys(("right_field", "left_field"), "p<5% T1 T2 T3 T4; p<2% N1 N2 N3; p<1% NS NI CT")
     typed |= {"birth_date": "1966-01-01", "diagnosis_date": "1976-06-01", "last_exam_date": "2020-01-01"}
     warning = "Urine ACR 15000 mg/g is outside the training population (1 to 5000 mg/g), so the score is less certain."
     return fictional(warnings=(warning,) * 12, **typed | {"ethnicity": "W" * 100, "deceased": "no"})

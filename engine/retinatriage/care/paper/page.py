@@ -35,7 +35,7 @@ LEVEL_COLOURS: dict[Level, tuple[str, str]] = {
 }
 """Ink and tint. Words always say the level too, and none is green, which would read as “all clear”."""
 
-_SCALES = (1, 0.95, 0.9, 0.85, 0.8, 0.75, 0.7, 0.6)
+_SCALES = (1, 0.95, 0.9, 0.85, 0.8, 0.75, 0.7, 0.65, 0.6, 0.55, 0.5)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from retinatriage.care.paper.facts import WHAT_IT_IS, cautions, model_name, typed_inputs
 from retinatriage.care.paper.page import ACCENT, LEADING, LEVEL_COLOURS, Page, Style, fitted, text_width
 from retinatriage.care.paper.translations import words_in
-from retinatriage.care.result import Action, Assessment
+from retinatriage.care.result import Action, Assessment, ModelVersion
 from retinatriage.care.wording import (
     ASSOCIATIONS,
     DECISION_PLOT,
@@ -127,19 +127,21 @@ def _inputs(page: Page, inputs: Sequence[tuple[str, str]], top: float) -> float:
 def _limits(assessment: Assessment) -> list[str]:
     texts = [f"Retina Triage model: {model_name(assessment)}."]
     if assessment.outcomes:
-        if card := _card(assessment):
-            said = " ".join(assessment.notes)
-            texts += [card.population, " ".join(limit for limit in card.limits if limit not in said) or WHAT_IT_IS]
-        else:
-            texts += ["That version is no longer installed. The numbers are those that it gave on the day.", WHAT_IT_IS]
+        cards = [_card(model) for model in (assessment.model, *assessment.other_models)]
+        installed, said = [card for card in cards if card], " ".join(assessment.notes)
+        limits = dict.fromkeys(limit for card in installed for limit in card.limits if limit not in said)
+        texts += [card.population for card in installed]
+        if len(installed) < len(cards):
+            texts.append("That version is no longer installed. The numbers are those that it gave on the day.")
+        texts.append(" ".join(limits) or WHAT_IT_IS)
     if assessment.action and assessment.action.sources:
         texts.append(f"Rules, which the clinic must review: {'; '.join(assessment.action.sources)}.")
     return [text for text in texts if text]
 
 
-def _card(assessment: Assessment) -> Card | None:
+def _card(model: ModelVersion) -> Card | None:
     """Another version's card would describe a model that did not make these numbers."""
-    if assessment.model.id not in model_ids():
+    if model.id not in model_ids():
         return None
-    pack = load_model(assessment.model.id)
-    return pack.card if pack.version == assessment.model.version else None
+    pack = load_model(model.id)
+    return pack.card if pack.version == model.version else None

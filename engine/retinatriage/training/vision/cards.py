@@ -66,9 +66,9 @@ def vision_card(base: Pack, repeats: Repeats, without_tests: Repeats) -> Card:
         ),
         evaluation=(
             f"{_how(repeats)} The model of history and labs is refitted in each fold too. History means age, sex, "
-            "duration and insulin."
+            f"duration and insulin. The threshold and its two shares are those of `{base.id}`."
         ),
-        ranges=base.card.ranges | _RANGES,
+        ranges=base.card.ranges | _RANGES | dict.fromkeys(FELLOW[:2], _RANGES[OWN[0]]),
         performance=tuple(
             tested[label].performance(name, f"{group}; tests, {label}", who) for label, name, group, who in cells
         ),
@@ -82,6 +82,7 @@ def vision_card(base: Pack, repeats: Repeats, without_tests: Repeats) -> Card:
             f"Only {np.nansum(oedema[intended]):.0f} eyes had oedema among those who did not know of retinopathy, so "
             "its skill for oedema is judged on the whole cohort. Among them it is weaker, and its oedema risks are too "
             "far apart. Oedema was graded from photographs, without OCT.",
+            f"The limits of `{base.id}` hold for it too.",
             *_LAST_LIMITS,
         ),
         credits=base.card.credits,

@@ -54,7 +54,7 @@ class Unseen:
 
 
 def unseen(repeats: Sequence[Judged], given: Collection[str]) -> Unseen:
-    cohort = repeats[0].cohort
+    cohort = repeats[0].cohort.take(np.sort(repeats[0].tested))
     blank = [name for name in cohort.inputs if name not in given]
     found = [(judged.unseen(blank), judged.tested.argsort()) for judged in repeats]
     risks = {name: np.array([each[name][order] for each, order in found]) for name in cohort.outcomes}

@@ -9,6 +9,7 @@ import pandas as pd
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists.cells import is_blank
 from retinatriage.exchange.lists.coded import Coded
+from retinatriage.inputs.acuity import Acuity
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.kinds import Choice, Quantity
 from retinatriage.validation.metrics import auc
@@ -27,7 +28,7 @@ ABOUT_THE_EYES = frozenset(
 PREDICTORS = tuple(
     name
     for name, spec in CATALOGUE.items()
-    if isinstance(spec, Quantity | Choice) and name not in {*ABOUT_THE_EYES, "deceased"}
+    if isinstance(spec, Quantity | Acuity | Choice) and name not in {*ABOUT_THE_EYES, "deceased"}
 )
 
 

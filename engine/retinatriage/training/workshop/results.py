@@ -7,6 +7,7 @@ from datetime import date
 import numpy as np
 
 from retinatriage.care.result import ModelVersion
+from retinatriage.inputs.acuity import LOGMAR, Acuity
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.kinds import Quantity
 from retinatriage.models.card import Card, Performance, Threshold
@@ -141,9 +142,9 @@ def _described(name: str, values: np.ndarray) -> str | None:
     spec, known = CATALOGUE[name], values[~np.isnan(values)]
     if not len(known):
         return None
-    if isinstance(spec, Quantity):
+    if isinstance(spec, Quantity | Acuity):
         low, middle, high = np.quantile(known, [0.25, 0.5, 0.75])
-        return f"{middle:.3g} ({low:.3g}–{high:.3g}) {spec.units[0].symbol}"
+        return f"{middle:.3g} ({low:.3g}–{high:.3g}) {spec.units[0].symbol if isinstance(spec, Quantity) else LOGMAR}"
     options = spec.accepts.split(", ")
     return ", ".join(f"{(known == at).mean():.0%} {option}" for at, option in enumerate(options) if at)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,15 @@ from retinatriage import __version__
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists.columns import Units
 from retinatriage.exchange.lists.headers import find_header
-from retinatriage.exchange.lists.reading import Table, read_table
+from retinatriage.exchange.lists.reading import Table, plan, settled_table
+from retinatriage.exchange.lists.sheets import read_sheet
 from retinatriage.files import write_whole
 from retinatriage.models.card import Interval
 from retinatriage.models.library import is_bundled
 from retinatriage.models.pack import Pack
 from retinatriage.models.packfile import SUFFIX, fingerprint, write_pack
 from retinatriage.training import evaluation, labs
+from retinatriage.training.vision import practice
 from retinatriage.training.workshop import packing, page, results
 from retinatriage.training.workshop.bench import Bench, workers
 from retinatriage.training.workshop.checks import PREDICTORS
@@ -59,7 +62,8 @@ def train(on_reading: Callable[[Table], None], on_warning: Callable[[str], None]
     on_reading(table := _read(request.table, request))
     header = find_header(request.outcome, table.sheet.columns)
     key = "_".join(re.findall(r"[a-z0-9]+", header.lower())) or "outcome"
-    label = request.label or labs.OUTCOMES.get(key, header)
+    key, label = practice.named(table, request.group, key, labs.OUTCOMES.get(key, header))
+    label = request.label or label
     patients, external = patients_of(table, header, key, request.group), None
     if request.external:
         on_reading(other := _read(request.external, request))
@@ -91,7 +95,8 @@ def _check_id(model_id: str | None) -> None:
 
 def _read(path: Path, request: Request) -> Table:
     apart = [header for header in (request.outcome, request.group) if header]
-    return read_table(path, request.columns, request.units, PREDICTORS, apart)
+    (sheet, sides), today = practice.as_eyes(read_sheet(path), request.outcome, request.group), date.today()
+    return settled_table(sheet, plan(sheet, [*sides, *request.columns], request.units, PREDICTORS, apart, today), today)
 
 
 def _run(
@@ -113,11 +118,12 @@ def _run(
         outside = results.summary_of(external, rows, pack_risks(pack, external.cohort)[key], threshold.risk)
     pack = structs.replace(packing.sealed(pack), id=request.model_id or f"{request.recipe}-{fingerprint(pack)}")
     pack = structs.replace(pack, card=results.card(recipe, patients, pack, judged, (summary, outside), threshold))
+    pack, by_test = practice.with_skills(pack, judged)
     for doubt in (doubts := list(results.doubts(summary, patients))):
         on_warning(doubt)
 
     study = Study(bench, judged, risks, pack, external.cohort if external else None)
-    people, own = results.participants(patients, pack), [part(study) for part in recipe.parts]
+    people, own = results.participants(patients, pack), [*by_test, *(part(study) for part in recipe.parts)]
     set_here = f"The threshold in use was set on these rows, to find {evaluation.SENSITIVITY:.0%} of their cases."
     parts = [results.figures("The pack on unseen patients", f"{pack.card.evaluation} {set_here}", summary, pack)]
     if external and outside:

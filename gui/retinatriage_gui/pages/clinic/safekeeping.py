@@ -7,7 +7,7 @@ from retinatriage.paths import home
 from retinatriage.records.backups import BackupStatus, backup_status
 from retinatriage_gui.context import Context
 from retinatriage_gui.pages.clinic.keys import change_passphrase, show_recovery_key
-from retinatriage_gui.safety.export import export
+from retinatriage_gui.safety.export import export, export_eyes
 from retinatriage_gui.widgets.listing import local_time
 from retinatriage_gui.widgets.parts import STRETCH, Item, button, column, frame, label, row, say
 
@@ -30,16 +30,17 @@ class Safekeeping(QWidget):
         self.passphrase = button("Passphrase…", lambda: change_passphrase(self, access))
         self.recovery_key = button("Show the recovery key…", lambda: show_recovery_key(self, access))
         self.export = button("Export all patients…", self._export)
+        self.export_eyes = button("Export graded eyes…", self._export_eyes)
         for line in (self.where, self.status, self.problem):
             line.setMinimumWidth(1)  # A long path must not widen the window.
         backups = row(self.set_up, self.back_up, self.second, self.restore, STRETCH)
         keys = "The recovery key opens the history and all of its backups, on any computer."
-        exports = "Every patient’s whole record, as one JSON file that is not encrypted."
+        exports = "Every patient’s whole record as JSON, or graded eyes as a table. Neither file is encrypted."
         keys_row = row(self.passphrase, self.recovery_key, STRETCH)
         self._with_history = frame(
             column(
                 _section("Keys", label(keys, wrap=True), self.key_advice, keys_row),
-                _section("Export", label(exports, wrap=True), row(self.export, STRETCH)),
+                _section("Export", label(exports, wrap=True), row(self.export, self.export_eyes, STRETCH)),
                 gap=20,
             )
         )
@@ -76,6 +77,9 @@ class Safekeeping(QWidget):
 
     def _export(self) -> None:
         self._access.run(lambda _: None, lambda _: export(self.export, self._access))
+
+    def _export_eyes(self) -> None:
+        self._access.run(lambda _: None, lambda _: export_eyes(self.export_eyes, self._access))
 
     def _choose_second(self) -> None:
         self._access.run(lambda _: None, lambda _: self._access.backups.ask_second_folder(self))

@@ -1,0 +1,220 @@
+import csv
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+from pypdf import PdfReader
+
+from retinatriage import assess
+from retinatriage.care import wording
+from retinatriage.care.answers import shown
+from retinatriage.care.assessment import inputs_in_use
+from retinatriage.care.paper.note import note
+from retinatriage.inputs.vision import PER_EYE
+from retinatriage.models.library import ADDED, add_model, load_model
+from retinatriage.settings import Settings, change_settings
+
+BY_EYE = ["right_dr", "right_dmo", "left_dr", "left_dmo"]
+LABS = {
+    "age": 58, "sex": "male", "diabetes_years": 12, "insulin": "yes", "systolic_bp": 150, "hba1c": 9,
+    "hemoglobin": 12, "urine_acr": 80, "bun": 20,
+}  # fmt: skip
+SIGHT = {
+    "right_acuity": "20/80", "right_corrected_acuity": "20/60", "right_field": 6, "left_acuity": "20/30",
+    "left_field": "normal",
+}  # fmt: skip
+ACUITIES = ["20/10", "20/20", "20/25", "20/40", "20/80", "20/200", "CF", "HM", "LP", "NLP"]
+STEPS = {
+    f"{eye}_{measure}": range(20) if measure == "field" else ACUITIES
+    for eye in ("right", "left")
+    for measure in ("acuity", "corrected_acuity", "field")
+}
+
+patients = st.fixed_dictionaries(
+    {"diabetes_years": st.integers(0, 17), "right_acuity": st.sampled_from(ACUITIES)},
+    optional={name: st.just(value) for name, value in LABS.items() if name not in ("diabetes_years", "age")}
+    | {"age": st.integers(18, 90)}
+    | {name: st.sampled_from(values) for name, values in STEPS.items() if name != "right_acuity"},
+)
+
+
+def risks(**typed):
+    return {name: estimate.risk for name, estimate in assess(**typed).outcomes.items()}
+
+
+def mirrored(by_name):
+    other = {"right": "left", "left": "right"}
+    return {"_".join(other.get(word, word) for word in name.split("_")): value for name, value in by_name.items()}
+
+
+def install(model_id, change):
+    pack = load_model("labs")
+    pack = replace(change(pack), id=model_id, version="local")
+    add_model(replace(pack, golden=pack.golden_cases([{"hba1c": 8}])))
+    change_settings(model=model_id)
+
+
+def test_one_acuity_gives_each_eye_its_risks_with_no_model_named(cli):
+    result = json.loads(cli("assess", "right_acuity=20/80", "diabetes_years=12", "--json").stdout)
+    assert list(result["outcomes"]) == ["any_dr", "referable_dr", *BY_EYE]
+    assert [model["id"] for model in (result["model"], *result["other_models"])] == ["vision", "labs"]
+    assert "The left eye has no test" in result["notes"][0]
+    assert "Cataract, AMD and glaucoma" in result["notes"][1]
+
+
+def test_the_bundled_vision_model_was_built_on_the_bundled_labs_model():
+    assert load_model("labs").version in load_model("vision").card.method
+    assert risks(model="vision", **LABS, **SIGHT) == risks(**LABS, **SIGHT)
+
+
+@pytest.mark.parametrize("useless", [{}, {"right_field": "unreliable"}])
+def test_without_a_usable_test_of_sight_the_clinics_model_answers_alone(useless):
+    result = assess(**LABS, **useless)
+    labs = load_model("labs")
+    assert result.outcomes == labs.explain(np.array([58, 1, 12, 1, 150, 9, 12, 80, 20.0]))
+    assert (result.model.id, result.other_models, result.notes) == ("labs", (), ())
+
+
+@settings(max_examples=25)
+@given(patients)
+def test_swapping_the_eyes_swaps_the_results_exactly(typed):
+    swapped = mirrored(assess(**mirrored(typed)).outcomes)
+    for name, estimate in assess(**typed).outcomes.items():
+        twin = swapped[name]
+        assert (estimate.risk, estimate.low, estimate.high) == (twin.risk, twin.low, twin.high)
+        assert estimate.contributions == mirrored(twin.contributions)
+
+
+@settings(max_examples=25)
+@given(patients)
+def test_the_answer_is_coherent_and_each_waterfall_adds_up(typed):
+    outcomes = assess(**typed).outcomes
+    risk = {name: estimate.risk for name, estimate in outcomes.items()}
+    for eye in ("right", "left"):
+        assert risk[f"{eye}_dmo"] <= min(risk[f"{eye}_dr"], risk["referable_dr"])
+        assert risk[f"{eye}_dr"] <= risk["any_dr"] <= risk["right_dr"] + risk["left_dr"]
+    for estimate in outcomes.values():
+        assert estimate.contributions.keys() == typed.keys()
+        assert estimate.baseline + sum(estimate.contributions.values()) == pytest.approx(estimate.risk, abs=1e-9)
+
+
+@settings(max_examples=25)
+@given(patients, st.sampled_from(list(STEPS)), st.data())
+def test_worse_sight_never_lowers_a_risk(typed, name, data):
+    places = sorted(data.draw(st.lists(st.integers(0, len(STEPS[name]) - 1), min_size=2, max_size=2, unique=True)))
+    better, worse = (risks(**typed | {name: STEPS[name][place]}) for place in places)
+    assert all(worse[outcome] >= better[outcome] - 1e-12 for outcome in better)
+
+
+@pytest.mark.parametrize("measure", ["acuity", "corrected_acuity"])
+def test_clearly_worse_acuity_raises_that_eyes_oedema_risk_most(measure):
+    good, poor = (risks(diabetes_years=12, **{f"left_{measure}": acuity}) for acuity in ("20/20", "20/100"))
+    assert poor["left_dmo"] > 1.3 * good["left_dmo"]
+    assert poor["left_dmo"] / good["left_dmo"] > poor["right_dmo"] / good["right_dmo"]
+
+
+def test_the_referable_risk_uses_labs_and_sight_together():
+    bars = assess(**LABS, **SIGHT).outcomes["referable_dr"].contributions
+    assert min(bars["hba1c"], bars["right_acuity"], bars["right_field"]) > 0.005
+
+
+def test_tests_that_showed_no_skill_give_no_number_and_say_what_would():
+    result = assess(right_acuity="20/200", left_acuity="20/20", right_field=9)
+    assert result.outcomes == {}
+    assert "These tests cannot answer" in result.warnings[0]
+    assert "Adding diabetes duration, or HbA1c would give an estimate." in result.warnings[0]
+    assert result.action.level == "refer"
+
+
+def test_the_persons_risks_are_shown_exactly_when_labs_could_score():
+    pack = load_model("vision")
+    known = dict(zip(pack.inputs, np.random.default_rng(0).random((len(pack.inputs), 4000)) < 0.5, strict=True))
+    found = shown(pack, known)
+    assert all((found[name] == known["diabetes_years"] | known["hba1c"]).all() for name in found)
+
+
+def test_oedema_in_known_retinopathy_is_left_to_an_oct_scan():
+    result = assess(known_retinopathy="yes", age=60, sex="male", **SIGHT)
+    assert result.outcomes == {}
+    assert "cannot answer the question of oedema" in result.warnings[1]
+    assert "OCT" in result.warnings[1]
+
+
+def test_task_a_prompts_an_hba1c_test_only_while_diabetes_is_not_known():
+    result = assess(age=60, sex="male", right_acuity="20/80")
+    assert list(result.outcomes) == ["right_task_a"]
+    assert wording.TEST_HBA1C in result.notes
+    for known in ({"diabetes_type": 2}, {"insulin": "yes"}, {"hba1c": 5.2}, {"known_retinopathy": "yes"}):
+        assert "right_task_a" not in risks(age=60, sex="male", right_acuity="20/80", **known)
+
+
+@pytest.mark.parametrize("who", [{"age": 12}, {"deceased": "yes"}])
+def test_children_and_the_dead_get_no_number_from_any_model(who):
+    assert risks(**SIGHT, **who) == {}
+
+
+def test_a_clinics_recalibration_carries_over_to_each_eye():
+    before = risks(**LABS, **SIGHT)
+    install("ours", lambda p: replace(p, outcomes=p.outcomes | {"any_dr": p.outcomes["any_dr"].rescaled(1, -1)}))
+    after = assess(**LABS, **SIGHT)
+    assert [model.id for model in after.other_models] == ["ours"]
+    ratios = [estimate.risk / before[name] for name, estimate in after.outcomes.items()]
+    assert max(ratios) < 0.9
+    assert np.ptp(ratios) < 0.02
+
+
+def test_a_clinics_model_of_another_form_keeps_its_answer_and_says_so():
+    bare = lambda p: replace(p, outcomes={name: replace(o, refits=None) for name, o in p.outcomes.items()})  # noqa: E731
+    install("ours", bare)
+    result = assess(**LABS, **SIGHT)
+    assert result.outcomes == assess(**LABS).outcomes
+    assert result.notes == ("Model ours does not use the tests of sight that were entered.",)
+
+
+def test_a_damaged_added_pack_does_not_hold_up_an_assessment(home):
+    (home / ADDED).mkdir(parents=True)
+    (home / ADDED / "broken.rtpack").write_bytes(b"no pack")
+    assert "left_dmo" in risks(**LABS, **SIGHT)
+
+
+def test_the_inputs_in_use_are_the_labs_and_both_eyes_acuities_and_fields():
+    assert set(inputs_in_use(Settings())) == {*LABS, *STEPS}
+    assert PER_EYE.keys() > STEPS.keys()
+
+
+@pytest.mark.parametrize("model", [(), ("--model", "vision")])
+def test_a_list_row_gets_the_forms_risk(cli, tmp_path, model):
+    typed = [LABS | SIGHT, LABS, {"hba1c": 7, "left_field": 12}, {"age": 60, "right_acuity": "20/80"}]
+    with (path := tmp_path / "list.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, ["patient_id", *LABS, *SIGHT])
+        writer.writeheader()
+        writer.writerows({"patient_id": f"F-{n}"} | each for n, each in enumerate(typed))
+    cli("score", path, "--out", out := tmp_path / "out.csv", *model)
+    rows = {row["patient_id"]: row for row in csv.DictReader(out.read_text("utf-8-sig").splitlines())}
+    for n, each in enumerate(typed[:3]):
+        row, form = rows[f"F-{n}"], assess(model=model[1] if model else None, **each)
+        assert float(row["referable_dr"]) == pytest.approx(form.outcomes["referable_dr"].risk, abs=1e-6)
+        assert row["model"] == wording.models(form)
+    assert (rows["F-3"]["status"], rows["F-3"]["any_dr"]) == ("too little data", "")
+
+
+def test_the_report_plot_note_and_history_hold_each_eye(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("RETINATRIAGE_PASSPHRASE", "a fictional passphrase")
+    values = [f"{name}={value}" for name, value in (LABS | SIGHT).items()]
+    report, plot = tmp_path / "report.pdf", tmp_path / "plot.pdf"
+    said = cli("assess", *values, "--report", report, "--plot", plot, "--patient", "F-1", "--save").stdout
+    result = assess(**LABS, **SIGHT)
+    error = wording.sampling_error(*result.outcomes.values())
+    (page,), (drawn,) = (PdfReader(path).pages for path in (report, plot))
+    papers = [" ".join(each.extract_text().split()) for each in (page, drawn)]
+    for text in (*papers, said, note(result)):
+        assert all(estimate.label in text for estimate in result.outcomes.values())
+        assert wording.CONFOUNDERS in text
+        assert load_model("labs").version in text
+    assert all(error and error in text and wording.DECISION_PLOT in text for text in papers)
+    (saved,) = json.loads(cli("history", "F-1", "--json").stdout)
+    assert saved["outcomes"]["left_dmo"]["risk"] == result.outcomes["left_dmo"].risk
+    assert saved["other_models"][0]["id"] == "labs"

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from msgspec.structs import replace
+
+from retinatriage import assess
+from retinatriage.models.card import Card, Interval, Skill
+from retinatriage.models.decision_plot import draw_decision_plot
+from retinatriage.models.library import load_model
+from retinatriage.models.skill import has_skill, what_would_help
+from retinatriage.models.steps import steps_of
+from tests.care.test_vision import LABS, SIGHT
+
+LOWS = {("age",): 0.55, ("hba1c",): 0.551, ("age", "sex"): 0.6, ("hba1c", "bun"): 0.5}
+
+
+@pytest.fixture
+def pack():
+    skills = tuple(Skill("any_dr", inputs, Interval(0.7, low, 0.9)) for inputs, low in LOWS.items())
+    return replace(load_model("labs"), card=Card(title="Made-up skills", skills=skills))
+
+
+@pytest.mark.parametrize(
+    ("known", "passes"),
+    [
+        ((), False),
+        (("age",), False),
+        (("sex",), False),
+        (("hba1c",), True),
+        (("hba1c", "insulin"), True),
+        (("hba1c", "bun"), False),
+        (("hba1c", "bun", "age", "sex"), True),
+    ],
+)
+def test_the_fullest_measured_sets_that_are_given_decide(pack, known, passes):
+    assert has_skill(pack, "any_dr", np.isin(pack.inputs, known)[None]).tolist() == [passes]
+
+
+def test_an_outcome_that_a_gated_pack_never_measured_is_withheld(pack):
+    assert not has_skill(pack, "referable_dr", np.ones((1, len(pack.inputs)), bool)).any()
+    assert what_would_help(pack, "referable_dr", ()) == []
+
+
+def test_what_would_help_is_the_least_that_really_passes(pack):
+    assert what_would_help(pack, "any_dr", {"age"}) == [("hba1c",), ("sex",)]
+    assert what_would_help(pack, "any_dr", {"bun"}) == [("age", "sex")]
+
+
+def test_an_outcome_cannot_be_within_two_that_do_not_share_their_roots():
+    pack = load_model("vision")
+    with pytest.raises(ValueError, match="cannot be within both"):
+        replace(pack, outcomes=pack.outcomes | {"eye_dmo": replace(pack.outcomes["eye_dmo"], within=None)})
+
+
+def test_folded_steps_keep_the_tests_of_sight_apart_and_still_add_up():
+    result = assess(**LABS, **SIGHT)
+    estimate = result.outcomes["right_dr"]
+    steps = steps_of(estimate, result.inputs, 5)
+    assert list(steps)[3:] == ["5 more tests of sight", "6 more entries"]
+    assert estimate.baseline + sum(steps.values()) == pytest.approx(estimate.risk)
+
+
+def test_the_decision_plots_arrows_climb_from_the_dotted_line_to_the_dashed_one():
+    result = assess(diabetes_years=12, hba1c=6, right_acuity="20/200")
+    estimate = result.outcomes["right_dmo"]
+    draw_decision_plot(figure := Figure((6, 3)), estimate, result.inputs)
+    *_, dotted, dashed, arrows, lettering = figure.artists
+    upwards = np.array([segment[:2] for segment in arrows.get_segments()][::-1])
+    starts, ends = upwards[..., 0].T
+    assert [dotted.get_segments()[0][0, 0], *ends] == pytest.approx([*starts, dashed.get_segments()[0][0, 0]])
+    assert np.ptp((ends - starts) / [*estimate.contributions.values()][::-1]) < 1e-6
+    assert f"{estimate.risk:.1%}" in [label.text for label in lettering.labels]

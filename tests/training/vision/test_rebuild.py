@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from retinatriage.models.library import load_model
+from retinatriage.models.packfile import fingerprint
+from retinatriage.training import labs
+from retinatriage.training.vision.build import build_task
+from retinatriage.training.vision.cohort import FELLOW, OWN, graded_eyes, task
+from retinatriage.training.vision.fitting import fit_vision
+from retinatriage.training.vision.paper import on_olives
+
+
+@pytest.fixture(scope="module")
+def eyes(cohorts):
+    return graded_eyes(cohorts / "nhanes")
+
+
+def test_each_eye_has_its_own_tests_and_its_fellows(eyes):
+    right, left = eyes.iloc[: len(eyes) // 2], eyes.iloc[len(eyes) // 2 :]
+    np.testing.assert_array_equal(right[list(OWN)], left[list(FELLOW)])
+    assert (eyes.right_acuity.min(), eyes.right_acuity.max(), eyes.right_field.max()) == (0, 1.3, 19)
+    assert not (eyes.right_corrected_acuity > eyes.right_acuity).any()
+    assert eyes.right_corrected_acuity[eyes.right_acuity <= 0.1].notna().all()
+
+
+def test_the_three_tasks_have_the_surveys_eyes(eyes):
+    cohorts = (task(eyes, name) for name in ("task_a", "task_b", "task_c"))
+    counts = [(len(found), found.sum()) for cohort in cohorts for found in cohort.outcomes.values()]
+    assert counts == [(10_155, 1569), (2036, 467), (544, 87)]
+
+
+def test_a_refit_gives_the_bundled_risks_and_is_calibrated_for_unknown_retinopathy(eyes):
+    bundled, diabetic = load_model("vision"), eyes[eyes.diabetic == 1]
+    intended = diabetic[diabetic.known_retinopathy == 0]
+    rows = intended[list(bundled.inputs)].to_numpy()
+    again = fit_vision(load_model("labs"), diabetic, labs.SEED).risks(rows)
+    for name, risks in bundled.risks(rows).items():
+        np.testing.assert_allclose(again[name], risks, atol=1e-3)
+        assert risks[intended[name].notna()].mean() == pytest.approx(intended[name].mean(), rel=0.05)
+
+
+def test_task_c_is_seeded_and_shows_no_skill_from_acuity_and_field(eyes, cohorts, monkeypatch):
+    monkeypatch.setattr(labs, "REFITS", 5)
+    first, second = (build_task("again", "task_c", eyes, repeats=1) for _ in range(2))
+    assert fingerprint(first) == fingerprint(second)
+    assert max(skill.auc.low for skill in first.card.skills) < 0.55
+    cases, auc, *_ = on_olives(first, cohorts / "olives" / "baseline_eyes.csv")
+    assert (cases, float(auc.split()[0]) > 0.8) == ("56 of 96", True)
