@@ -14,8 +14,9 @@ from retinatriage.exchange.messages.reading import read_lab_file
 from retinatriage.records.opening import set_up
 from retinatriage_gui.pages.assess.lab_files import opening
 from retinatriage_gui.pages.assess.lab_files.codes import CodesDialog
-from retinatriage_gui.pages.assess.lab_files.many import Many
+from retinatriage_gui.pages.assess.lab_files.many import ONE, Many
 from retinatriage_gui.pages.assess.offer import Offer
+from retinatriage_gui.pages.patients.record import RecordView
 from retinatriage_gui.widgets import paper_buttons
 from retinatriage_gui.widgets.notice import Notice
 from tests.exchange.messages.fictional import bundle, condition, obx, oru, patient
@@ -115,6 +116,15 @@ def test_the_answer_adds_to_the_form_or_replaces_it(page, user, drop, previews, 
     assert page.result.assessment
 
 
+def test_an_id_that_two_patients_share_does_not_show_whose_the_form_is(
+    page, user, drop, previews, messages, monkeypatch
+):
+    monkeypatch.setattr(Many, "exec", lambda _: ONE)
+    user.fill(patient_id="F-1", insulin="y")
+    drop(ADA + ADA.replace("Ada", "Bea"))
+    assert (previews, "another patient" in messages[0]) == ([], True)
+
+
 def test_a_typed_value_is_not_replaced_unasked_and_a_bad_file_changes_nothing(page, user, drop, previews, messages):
     user.fill(patient_id="F-1", hba1c="9")
     drop(ADA)
@@ -150,6 +160,19 @@ def test_the_result_is_exported_with_its_dates_and_audited(history, page, user, 
     [back] = read_lab_file(tmp_path / "risk.json").patients
     assert (back.id, back.inputs["hba1c"].date) == ("F-1", RECENT)
     assert history.audit_trail("F-1")[0].action == "exported"
+
+
+def test_a_saved_record_is_exported_with_its_dates(history, window, user, drop, previews, tmp_path, monkeypatch):
+    monkeypatch.setattr(paper_buttons, "file_to_write", lambda *_: tmp_path / "risk.json")
+    drop(ADA)
+    user.press("Ctrl+S")
+    view, chart = RecordView(window.assess._context), history.chart("F-1")
+    view.setParent(window)
+    view.show_record(chart, chart.assessments[0])
+    view.paper.fhir.click()
+    user.settle()
+    [back] = read_lab_file(tmp_path / "risk.json").patients
+    assert (back.id, back.inputs["hba1c"].date) == ("F-1", RECENT)
 
 
 def test_no_reader_is_imported_on_the_way_to_the_window():

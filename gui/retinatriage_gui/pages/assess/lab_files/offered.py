@@ -4,6 +4,7 @@ import datetime
 from dataclasses import dataclass
 
 from retinatriage.exchange.messages.choosing import LabPatient
+from retinatriage.exchange.messages.reading import SHARED_ID
 from retinatriage.records.last_values import is_old
 from retinatriage.records.text import folded_id
 from retinatriage.records.worklist_links import may_be_one
@@ -45,7 +46,9 @@ def who_in_form(form: Typed) -> str:
 
 
 def is_in_form(patient: LabPatient, form: Typed) -> bool:
-    """Only if an ID is the same and nothing else differs."""
+    """Only if an ID is the same, and this patient's alone, and nothing else differs."""
+    if SHARED_ID in patient.problems:
+        return False
     ids = set(filter(None, map(folded_id, (patient.id, *patient.other_ids))))
     both = (name for name in ("birth_date", "sex") if name in form.values and name in patient.inputs)
     agree = all(form.values[name] == patient.inputs[name].typed for name in both)
