@@ -25,6 +25,7 @@ def test_history_prints_the_saved_objects_oldest_first(history, cli):
     assert listed[0].keys() >= {"model", "action", "missing", "warnings", "outcomes", "inputs", "time"}
     text = cli("history", "A").stdout
     assert all(part in text for part in ("Ann Fictional", "hba1c 64 mmol/mol", "44.3%", "left mild, oedema"))
+    assert "REFER: Refer to an eye specialist now." in text
     assert cli("history", "B").exit_code == 2
 
 
@@ -85,3 +86,30 @@ def test_the_records_commands_reach_the_history(history, tmp_path):
     assert json.loads(run("audit", "--json").stdout)[0]["action"] == "erased"
     run("passphrase", input=f"{PASSPHRASE}\n" * 2)
     assert history.access.verify(PASSPHRASE)
+
+
+def test_a_merge_names_both_people_before_it_asks(history, monkeypatch):
+    history.save("A", visit(birth_date="1960-05-04"), "Ann Fictional")
+    history.save("B", visit(), "Bob Invented")
+    monkeypatch.setattr("retinatriage.cli.records.at_terminal", lambda: True)
+    assert "B, Bob Invented into A, Ann Fictional, born 1960-05-04?" in run("merge", "B", "A", input="n\n").stderr
+    assert history.patients.find("B").name == "Bob Invented"
+
+
+def test_someone_who_is_only_on_the_worklist_can_be_erased(history):
+    with history._store.writing() as db:
+        db.execute("INSERT INTO worklist_rows VALUES (1, 'W', 'W', 'Wanda Fictional', '', 2, '{}')")
+    assert run("erase", "W", "--yes").stdout == "Erased W.\n"
+    assert "No patient has the ID W" in str(run("erase", "W", "--yes").exception)
+
+
+def test_an_export_never_overwrites_a_backup(history, tmp_path):
+    backup = history.backups.make(tmp_path).path
+    before = backup.read_bytes()
+    assert "not a backup" in str(run("export", "--out", backup).exception)
+    assert backup.read_bytes() == before
+
+
+def test_a_mistyped_model_version_does_not_pass_for_one_with_no_results(history):
+    history.save("A", visit())
+    assert "lists the versions" in str(run("results", "fictional", "1.0").exception)

@@ -46,7 +46,8 @@ def history(patient_id: str, as_json: bool) -> None:
 
 
 def who(patient: Patient) -> str:
-    return ", ".join(filter(None, (patient.id, patient.name, patient.birth_date and f"born {patient.birth_date}")))
+    born = f"born {patient.birth_date}" if patient.birth_date else ""
+    return ", ".join(filter(None, (patient.id, patient.name, born)))
 
 
 def describe(content: Assessment | Exam) -> str:

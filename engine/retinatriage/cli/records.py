@@ -102,6 +102,10 @@ def results(model: tuple[str, str] | None) -> None:
             for version, count in history.model_versions().items():
                 click.echo(f"{version.id}\t{version.version}\t{count}")
             return
+        if ModelVersion(*model) not in history.model_versions():
+            raise RefusedError(
+                f"No result is from {' '.join(model)}. `retinatriage records results` lists the versions."
+            )
         before = None
         while page := history.results_by(ModelVersion(*model), before):
             for record in page:

@@ -9,6 +9,7 @@ import msgspec
 from retinatriage.errors import RefusedError
 from retinatriage.files import drafting
 from retinatriage.records import audit, timeline
+from retinatriage.records.backup_files import SUFFIX
 from retinatriage.records.database import Store, explained
 from retinatriage.records.driver import Database
 from retinatriage.records.kinds import Patient
@@ -38,6 +39,8 @@ def export(store: Store, path: Path, patient_id: str | None) -> int:
 def check_outside(store: Store, path: Path) -> None:
     if path.resolve().is_relative_to(store.folder.resolve()):
         raise RefusedError("An export is not encrypted, so it cannot go in the data folder. Choose another folder.")
+    if path.suffix.lower() == SUFFIX:
+        raise RefusedError(f"An export is not a backup, and must not take the place of one. Rename {path.name}.")
 
 
 def _patients(db: Database, patient_id: str | None) -> Iterator[dict[str, Any]]:

@@ -30,6 +30,11 @@ class Patients:
             number = _lookup(db, checked_id(patient_id))
             return identity(db, number) if number else None
 
+    def get(self, patient_id: str) -> Patient:
+        """As `find`, but it knows those who are only on the worklist, and refuses an unknown ID."""
+        with self._store.reading() as db:
+            return Patient(patient_id) if only_listed(db, patient_id) else identity(db, number_of(db, patient_id))
+
     def search(self, text: str = "", limit: int = 20) -> list[Patient]:
         """By parts of the ID and the name, best first. No text gives the patients last worked on."""
         with self._store.reading() as db:
