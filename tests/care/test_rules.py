@@ -164,6 +164,7 @@ def test_an_invalid_value_is_named_and_not_passed_off_as_a_finding():
 def test_only_a_valid_record_of_death_stops_the_recall():
     assert act({"deceased": "yes", "last_exam_grade": "severe"}, above_threshold=True).next_exam is None
     assert act({"deceased": "perhaps"}).next_exam == TODAY
+    assert act({"deceased": "yes", "sudden_symptoms": "floaters"}).level == "urgent"
 
 
 def test_the_rules_name_only_inputs_choices_sources_and_rules_that_exist():

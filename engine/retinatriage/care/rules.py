@@ -25,7 +25,7 @@ class _Finding(NamedTuple):
 def decide(given: Checked, guideline: Guideline, above_threshold: bool = False) -> Action:
     book = rulebook()
     # Sudden symptoms in someone marked as dead mean that one of the two is wrong, and only one slip can blind.
-    if given.yes("deceased") and not given.yes("sudden_symptoms"):
+    if given.yes("deceased") and not (given.yes("sudden_symptoms") or "sudden_symptoms" in given.problems):
         return Action("routine", book.deceased.text, None, (book.deceased.reason,))
 
     fitting = {name: rule for name, rule in book.rules.items() if _fits(rule, given, guideline, above_threshold)}
