@@ -11,6 +11,7 @@ from retinatriage.records.errors import BusyError, DamagedError
 from retinatriage.records.keys import Key
 
 PATIENCE_SECONDS = 60
+CACHE_KIB = 64_000
 
 _READ_ONLY = "It or its folder is read-only or out of reach. Check the drive and this login's permissions."
 _CAUSES = {
@@ -83,6 +84,8 @@ class Store:
         self.folder = path.parent
         self.key = key
         self.db = connect(path, key)
+        # A page outside the cache is decrypted anew, and the default 2 MB is too little for a large clinic's searches.
+        self.db.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
 
     @contextmanager
     def reading(self) -> Iterator[Database]:
