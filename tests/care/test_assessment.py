@@ -66,6 +66,11 @@ def test_a_slip_in_a_lab_value_does_not_hide_sudden_symptoms():
     assert list(refusal.value.problems) == ["hba1c"]
 
 
+def test_a_mistyped_answer_about_sudden_symptoms_counts_as_yes_until_it_is_mended():
+    with pytest.raises(InputError, match="same day"):
+        assess(hba1c=8, sudden_symptoms="ye")
+
+
 def test_the_clinics_threshold_decides_whether_a_score_brings_an_exam_forward():
     seen = {"last_exam_date": assess().date.isoformat(), "last_exam_grade": "none"}
     change_settings(threshold=0.99)

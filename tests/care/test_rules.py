@@ -46,6 +46,7 @@ def at_least_as_pressing(one, other):
     ("typed", "level", "day"),
     [
         ({}, "due", NOW),
+        (CLEAR | {"gradual_symptoms": "yes"}, "refer", "2026-07-13"),
         ({"diabetes_type": "type 2", "diabetes_years": 0}, "due", NOW),
         ({"diabetes_type": "type 1", "diabetes_years": 5}, "due", NOW),
         ({"diabetes_type": "type 1"}, "due", NOW),

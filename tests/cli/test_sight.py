@@ -3,6 +3,9 @@ import json
 
 import pytest
 
+from retinatriage.records.opening import open_history
+from tests.records.samples import exam
+
 
 @pytest.fixture
 def visit(cli, monkeypatch):
@@ -48,3 +51,20 @@ def test_a_list_takes_its_notation_from_the_header_and_never_guesses_it(cli, tmp
     score("VA OD (decimal)")
     assert referred() == {"A"}
     assert "notation" in score("VA OD").stderr
+
+
+def test_a_save_with_an_acuity_asks_for_the_passphrase_once(cli, visit, monkeypatch):
+    visit("--patient", "F-1", "--save")
+    monkeypatch.delenv("RETINATRIAGE_PASSPHRASE")
+    asked = []
+    monkeypatch.setattr("retinatriage.cli.unlocking.at_terminal", lambda: True)
+    monkeypatch.setattr("click.prompt", lambda question, **_: asked.append(question) or "a fictional passphrase")
+    assert cli("assess", "left_acuity=6/6", "--patient", "F-1", "--save").exit_code == 0
+    assert len(asked) == 1
+
+
+def test_a_save_tells_of_a_referral_that_the_recorded_exams_ask_for(cli, visit):
+    visit("--patient", "F-1", "--save")
+    with open_history("a fictional passphrase") as history:
+        history.save_exam("F-1", exam(left="proliferative"))
+    assert "Refer urgently" in cli("assess", "hba1c=6", "--patient", "F-1", "--save").stderr

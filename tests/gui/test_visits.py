@@ -12,6 +12,7 @@ from retinatriage import assess
 from retinatriage.care.assessment import assess_checked
 from retinatriage.inputs.checking import check
 from retinatriage.models.library import load_model
+from retinatriage.records.kinds import Exam, Eye
 from retinatriage.records.opening import set_up
 from retinatriage.settings import Settings
 from retinatriage_gui.pages.assess.offer import Offer
@@ -91,6 +92,13 @@ def test_last_values_are_offered_with_their_dates_and_keep_them(history, user, p
     assert page.form.values() == {"hba1c": "70 mmol/mol", "sex": "female", "birth_date": "1960-03-04"}
     user.press("Ctrl+S")
     assert history.chart("F-1").assessments[-1].carried["hba1c"] == LAST_YEAR
+
+
+def test_a_referral_on_record_shows_as_soon_as_the_id_is_typed(history, user, page):
+    history.save_exam("F-1", Exam(date.today(), Eye("proliferative"), Eye("none")))
+    user.fill(patient_id="F-1", hba1c="6")
+    assert page.last_values.isVisible()
+    assert "Refer urgently" in page.last_values.text.text()
 
 
 def test_a_name_that_was_looked_up_goes_with_its_id(user, page):

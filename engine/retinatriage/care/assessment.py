@@ -38,7 +38,7 @@ def inputs_in_use(settings: Settings) -> tuple[str, ...]:
 def assess_checked(given: Checked, pack: Pack, settings: Settings) -> Assessment:
     """If `pack` is the clinic's model, tests of sight bring in the models that take them."""
     if given.problems:
-        action = decide(Checked(given.entries, {}, given.today), settings.guideline)
+        action = decide(given, settings.guideline)
         raise InputError(given.problems, action.text if action.level in ("urgent", "refer") else "")
     tests = [name for name in given.entries if name in PER_EYE and given.number(name) is not None]
     main = panel.with_vision(pack, settings, tests)
@@ -46,7 +46,8 @@ def assess_checked(given: Checked, pack: Pack, settings: Settings) -> Assessment
     others = [other for other in panel.eye_models(pack, settings, tests) if _is_asked(given, other)]
 
     outcomes: dict[str, Estimate] = {}
-    speaking, withheld = [], []
+    speaking: list[Pack] = []
+    withheld: list[str] = []
     for each in others if reason else (main, *others):
         said = answer(given, each)
         withheld += said.withheld

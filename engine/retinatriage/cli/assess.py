@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,10 +15,13 @@ from retinatriage.cli.output import echo_json, json_option
 from retinatriage.errors import InputError, RefusedError
 from retinatriage.files import write_whole
 from retinatriage.inputs.catalogue import CATALOGUE
-from retinatriage.inputs.checking import Checked, check
+from retinatriage.inputs.checking import check
 from retinatriage.inputs.vision import DISTANCE_ACUITIES
 from retinatriage.models.library import load_model
 from retinatriage.settings import load_settings
+
+if TYPE_CHECKING:
+    from retinatriage.records.history import History
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _INPUTS = "\b\nInputs (a bare number is in the first unit; urea=43 is bun in mg/dL urea):\n" + "\n".join(
@@ -52,9 +56,14 @@ def assess(
     if report and report.suffix.lower() != ".pdf":
         raise RefusedError(f"--report: {report.name} must end in .pdf.")
     settings = load_settings()
-    assessment = assess_checked(
-        _with_earlier_sight(check(_by_name(values)), patient, save), load_model(model or settings.model), settings
-    )
+    given, pack = check(_by_name(values)), load_model(model or settings.model)
+    compare = bool(patient.strip() and DISTANCE_ACUITIES & given.entries.keys())
+    history = _opened(save) if (save or compare) and not given.problems else None
+    if history and compare:
+        from retinatriage.records.earlier_sight import earlier_sight
+
+        given = replace(given, earlier=earlier_sight(history, patient, given.today))
+    assessment = assess_checked(given, pack, settings)
     # matplotlib and the database are imported only when asked for: each takes longer than the whole assessment.
     if plot and assessment.outcomes:
         from retinatriage.care.plot import save_waterfalls
@@ -71,11 +80,15 @@ def assess(
         from retinatriage.exchange.messages.export import fhir_bundle
 
         write_whole(fhir, fhir_bundle(assessment, patient))
-    if save:
-        from retinatriage.cli.history import unlocked_history
+    if history and save:
+        history.save(patient, assessment)
+    if history and history.patients.find(patient):
+        from retinatriage.records.standing import referral_on_record
 
-        with unlocked_history(create=True) as history:
-            history.save(patient, assessment)
+        if (referral := referral_on_record(history.chart(patient), settings.guideline)) and (
+            assessment.action.text not in referral
+        ):
+            click.echo(referral, err=True)
     if as_json:
         echo_json(assessment)
     else:
@@ -97,23 +110,19 @@ def _by_name(values: tuple[str, ...]) -> dict[str, str]:
     return typed
 
 
-def _with_earlier_sight(given: Checked, patient: str, save: bool) -> Checked:
-    if given.problems or not patient.strip() or DISTANCE_ACUITIES.isdisjoint(given.entries):
-        return given
-    from retinatriage.cli.unlocking import unlock
-    from retinatriage.records.earlier_sight import earlier_sight
+def _opened(save: bool) -> "History | None":
+    """It stays open until the command ends, so the key is asked for once and a backup follows the answer."""
+    from retinatriage.cli.history import unlocked_history
     from retinatriage.records.errors import NeedsSetUpError
 
     try:
-        with unlock(create=False) as history:
-            return replace(given, earlier=earlier_sight(history, patient, given.today))
-    except NeedsSetUpError:
-        pass
+        return click.get_current_context().with_resource(unlocked_history(create=save))
     except RefusedError as error:
         if save:
             raise
-        click.echo(f"Acuity was not compared with earlier visits. {error}", err=True)
-    return given
+        if not isinstance(error, NeedsSetUpError):
+            click.echo(f"Acuity was not compared with earlier visits. {error}", err=True)
+        return None
 
 
 def _lines(assessment: Assessment) -> Iterator[str]:

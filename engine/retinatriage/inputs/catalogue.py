@@ -11,6 +11,7 @@ Input = Quantity | Acuity | Choice | Day | Text
 
 GRADES = ("none", "mild", "moderate", "severe", "proliferative", "ungradable")
 GRADES_WITH_RETINOPATHY = GRADES[1:-1]
+SYMPTOMS = ("sudden_symptoms", "gradual_symptoms")
 
 _YEARS = (Unit("years", spellings=("year", "y", "yr", "yrs")),)
 _MMHG = (Unit("mmHg", spellings=("mm[Hg]",)),)
@@ -206,6 +207,7 @@ _INPUTS: tuple[Input, ...] = (
     _yes_no("stroke", "Stroke", "cva"),
     _yes_no("pregnant", "Pregnant", "pregnancy"),
     _yes_no("sudden_symptoms", "Sudden eye symptoms"),
+    _yes_no("gradual_symptoms", "Gradual eye symptoms"),
     Day(
         "last_exam_date",
         "Last eye exam",

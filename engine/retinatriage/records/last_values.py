@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from retinatriage.inputs.catalogue import CATALOGUE, GRADES_WITH_RETINOPATHY
+from retinatriage.inputs.catalogue import CATALOGUE, GRADES_WITH_RETINOPATHY, SYMPTOMS
 from retinatriage.inputs.checking import DAYS_A_YEAR, FOLLOWS_FROM
 from retinatriage.inputs.kinds import Quantity
 from retinatriage.inputs.vision import PER_EYE
@@ -23,7 +23,8 @@ def last_values(chart: Chart, today: date | None = None) -> dict[str, LastValue]
     """By input name, in catalogue order. Pass the `date` of each one that is used to `History.save` as `carried`."""
     today = today or date.today()
     values = _typed(chart, today)
-    values.pop("sudden_symptoms", None)
+    for name in SYMPTOMS:
+        values.pop(name, None)
     if "pregnant" in values and (
         values["pregnant"][0] == "no" or (today - values["pregnant"][1]).days > PREGNANCY_DAYS
     ):

@@ -23,8 +23,10 @@ def standing_action(chart: Chart, guideline: Guideline, today: date | None = Non
     """`None` where the last assessment, which also knew the day's symptoms, sight and score, is the better guide."""
     if not chart.exams:
         return None
-    given = check({name: value.typed for name, value in last_values(chart, today).items() if not value.old}, today)
-    action, basis = decide(given, guideline), "From the record. A new visit adds today’s symptoms, sight and risk."
+    action, basis = (
+        _from_record(chart, guideline, today),
+        "From the record. A new visit adds today’s symptoms, sight and risk.",
+    )
     if chart.assessments:
         last, exam = chart.assessments[-1], chart.exams[-1]
         since_exam = last.content.date >= exam.content.date
@@ -34,6 +36,17 @@ def standing_action(chart: Chart, guideline: Guideline, today: date | None = Non
         if since_exam and last.content.action.level in _REFERRALS and _sooner(last.content.action, action):
             action, basis = last.content.action, f"From the assessment of {last.content.date}."
     return Standing(action, basis)
+
+
+def referral_on_record(chart: Chart, guideline: Guideline) -> str:
+    """For a new assessment, which knows only what is typed: any referral that the record calls for, in words."""
+    action = _from_record(chart, guideline, None)
+    return f"The record says: {action.text} {action.reasons[0]}" if action.level in _REFERRALS else ""
+
+
+def _from_record(chart: Chart, guideline: Guideline, today: date | None) -> Action:
+    current = {name: value.typed for name, value in last_values(chart, today).items() if not value.old}
+    return decide(check(current, today), guideline)
 
 
 def _sooner(one: Action, other: Action) -> bool:

@@ -22,12 +22,13 @@ SECTIONS = {
     "Diabetes": ("age", "sex", "diabetes_type", "diabetes_years", "diagnosis_date", "insulin"),
     "Measurements": ("hba1c", "systolic_bp", "diastolic_bp", "hemoglobin", "urine_acr", "bun"),
     "Eyes": (
-        *("sudden_symptoms", "known_retinopathy", "known_oedema"),
-        *("last_exam_date", "last_exam_grade", "previous_exam_clear", "pregnant"),
+        *("sudden_symptoms", "gradual_symptoms", "pregnant"),
+        *("last_exam_date", "last_exam_grade", "previous_exam_clear", "known_retinopathy", "known_oedema"),
     ),
 }
 HINTS = {
     "sudden_symptoms": "Sudden loss of vision, new floaters or flashes, a curtain, or severe pain",
+    "gradual_symptoms": "Blurring, distortion or other symptoms of sight that came on slowly",
     "diagnosis_date": "Gives the duration, if that is blank",
     "birth_date": "Gives the age, if that is blank",
 }

@@ -12,9 +12,9 @@ class Notice(QFrame):
         layout = row(self.text, *buttons, margins=(10, 6))
         layout.setStretch(0, 1)
         self.setLayout(layout)
-        set_role(self, "note")
         self.hide()
 
-    def say(self, text: str) -> None:
+    def say(self, text: str, warning: bool = False) -> None:
+        set_role(self, "refer" if warning else "note")
         self.text.setText(text)
         self.setVisible(bool(text))

@@ -10,7 +10,7 @@ from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists.cells import is_blank
 from retinatriage.exchange.lists.coded import Coded
 from retinatriage.inputs.acuity import Acuity
-from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.catalogue import CATALOGUE, SYMPTOMS
 from retinatriage.inputs.kinds import Choice, Quantity
 from retinatriage.validation.metrics import auc
 
@@ -22,7 +22,7 @@ FEW_ANSWERS = 10
 DISTINCT_IN_AN_ID = 0.95
 
 ABOUT_THE_EYES = frozenset(
-    {"known_retinopathy", "known_oedema", "last_exam_grade", "previous_exam_clear", "last_exam_date", "sudden_symptoms"}
+    {"known_retinopathy", "known_oedema", "last_exam_grade", "previous_exam_clear", "last_exam_date", *SYMPTOMS}
 )
 """They state the outcome or follow from it."""
 PREDICTORS = tuple(

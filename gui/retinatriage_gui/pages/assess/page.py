@@ -284,6 +284,7 @@ class AssessPage(QWidget):
 
     def _offer(self, chart: "Chart") -> None:
         from retinatriage.records.last_values import last_values
+        from retinatriage.records.standing import referral_on_record
 
         self._visit.offered = last_values(chart)
         if not self.form.name.text():
@@ -291,11 +292,12 @@ class AssessPage(QWidget):
             self.form.name.set_text(chart.patient.name)
             self._settle_owner()
         if offered := self._visit.offered:
-            known = " Retinopathy is on record." * (
-                "known_retinopathy" in offered and offered["known_retinopathy"].typed == "yes"
-            )
-            newest = max(value.date for value in offered.values())
-            self.last_values.say(f"{chart.patient.name or chart.patient.id} has values up to {newest}.{known}")
+            said = f"{chart.patient.name or chart.patient.id} has values up to {max(v.date for v in offered.values())}."
+            if referral := referral_on_record(chart, self._context.settings.guideline):
+                said += f" {referral}"
+            elif "known_retinopathy" in offered and offered["known_retinopathy"].typed == "yes":
+                said += " Retinopathy is on record."
+            self.last_values.say(said, warning=bool(referral))
 
     def _cannot_save(self, mend: str, field: QWidget) -> None:
         self.status.setText(f"Not saved: {mend}.")
