@@ -1,11 +1,10 @@
-"""How long the frozen app takes to start, beside the same wheel on the same Python."""
+"""The processor time that the frozen app takes to start, beside the same wheel on the same Python."""
 
 import os
 import subprocess
 from functools import partial
 from statistics import median
 from tempfile import TemporaryDirectory
-from time import perf_counter
 
 from installer.freeze import freeze
 from installer.product import COMMAND
@@ -28,15 +27,21 @@ def compare_start_up() -> None:
             print(f"{what:<20}frozen {frozen:.2f} s, wheel {wheel:.2f} s, ratio {frozen / wheel:.2f}", flush=True)
 
 
+def _spent() -> float:
+    """By the programs that have ended. Unlike the clock's time, it hardly changes on a busy machine."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def _first_window(program: list[str], env: dict[str, str]) -> float:
     # The time limit ends the wait for a program that never shows a window.
     watch = ["timeout", "60", "xev", "-root", "-event", "substructure"]
     with subprocess.Popen(watch, env=os.environ | env, stdout=subprocess.PIPE, text=True) as events:
-        start = perf_counter()
+        start = _spent()
         with subprocess.Popen(program, env=os.environ | env, stderr=subprocess.DEVNULL) as app:
             shown = any(line.startswith("MapNotify") for line in events.stdout or ())
-            seconds = perf_counter() - start
             app.kill()
+        seconds = _spent() - start
         events.terminate()
     if not shown:
         raise RuntimeError(f"{program[0]} showed no window.")
@@ -44,6 +49,6 @@ def _first_window(program: list[str], env: dict[str, str]) -> float:
 
 
 def _assessment(program: list[str], env: dict[str, str]) -> float:
-    start = perf_counter()
+    start = _spent()
     run(*program, "assess", "diabetes_years=12", "hba1c=8", env=env)
-    return perf_counter() - start
+    return _spent() - start

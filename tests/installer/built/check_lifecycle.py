@@ -6,6 +6,7 @@ import os
 import subprocess
 import time
 from contextlib import contextmanager
+from pathlib import PureWindowsPath
 
 import pytest
 from computers import AS_A_USER, Deb, Msi, Setup, earlier, released
@@ -14,7 +15,7 @@ from PIL import ImageGrab
 from installer.product import NAME, VERSION, WORK, files_in
 from installer.screen import virtual_screen
 from installer.toolchain import need_debian, run
-from installer.windows.wine import windows_path, wine
+from installer.windows.wine import wine
 
 PATIENT = "Zoë Ω 李 1"
 """No one Windows code page can spell it."""
@@ -28,6 +29,15 @@ def computer(request, tmp_path):
 
 def contents(folder):
     return {path.relative_to(folder): hashlib.sha256(path.read_bytes()).hexdigest() for path in files_in(folder)}
+
+
+def wait_for_window(title, env):
+    for _ in range(60):
+        active = subprocess.run(["xdotool", "getactivewindow", "getwindowname"], env=env, capture_output=True)
+        time.sleep(2)  # After the look, so that a new window is ready for typing.
+        if active.stdout.decode().strip() == title:
+            return
+    pytest.fail(f"No window named {title} came to the front.")
 
 
 @contextmanager
@@ -78,25 +88,13 @@ def test_the_shortcut_opens_the_window_and_setup_leaves_a_running_app_alone(comp
     need_debian("openbox", "xdotool")
     computer.install(released(computer))
     installed, env = contents(computer.folder), os.environ | computer.env
-    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    # Both end with the screen.
-    subprocess.Popen(["openbox", "--sm-disable"], env=env, **quiet)
-    subprocess.Popen(["wine", "start", windows_path(computer.shortcut)], env=env, **quiet)
-    run(
-        "timeout",
-        "180",
-        "xdotool",
-        "search",
-        "--sync",
-        "--onlyvisible",
-        "--name",
-        NAME,
-        "windowactivate",
-        "--sync",
-        env=env,
-    )
-    run("xdotool", "type", "--delay", "80", "TEST-1\tZoe Fictional\t58\t\tf\t2\t12\t\ty\t8,4\t146\t84\t", env=env)
-    run("timeout", "60", "xdotool", "search", "--sync", "--name", rf"{NAME}\*", env=env)  # The mark of unsaved typing.
+    # Both end with the screen. Python under Wine needs pipes, and Wine opens a shortcut only from its own drive.
+    piped = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    shortcut = PureWindowsPath("C:/", computer.shortcut.relative_to(computer.drive))
+    _running = [subprocess.Popen(each, env=env, **piped) for each in (["openbox"], ["wine", "start", str(shortcut)])]
+    wait_for_window(NAME, env)
+    run("xdotool", "type", "--delay", "80", "TEST-1\tZoe Fictional\t\t58\tf\t2\t12\t\ty\t8,4\t146\t84\t", env=env)
+    wait_for_window(f"{NAME}*", env)  # The mark of unsaved typing.
 
     with pytest.raises(RuntimeError, match="status 32"):
         computer.install(released(computer))

@@ -1,6 +1,7 @@
 """Scratch computers, each with one kind of installer. Nothing is installed on the real one."""
 
 import os
+import re
 import shutil
 from getpass import getuser
 
@@ -49,6 +50,8 @@ class Windows:
     def __init__(self, scratch, env):
         self.drive = scratch / "wine/drive_c"
         self.data = self.drive / "users" / getuser() / "AppData/Local/RetinaTriage"
+        # Wine puts even an MSI's shortcut for all users in the one user's Start menu.
+        self.shortcut = self.data.parents[1] / f"Roaming/Microsoft/Windows/Start Menu/Programs/{NAME}.lnk"
         self.env = env | {"RETINATRIAGE_HOME": windows_path(self.data)}
 
     def wine(self, *arguments):
@@ -56,7 +59,7 @@ class Windows:
 
     def versions(self):
         listed = self.wine("reg", "query", rf"{self.hive}\Software\Microsoft\Windows\CurrentVersion", "/s")
-        return [line.split()[-1] for line in listed.splitlines() if line.split()[:1] == ["DisplayVersion"]]
+        return sorted(set(re.findall(r"DisplayVersion +REG_SZ +(\S+)", listed)))
 
     def command(self, *arguments):
         return self.wine(self.folder / f"{COMMAND}.exe", *arguments)
@@ -68,7 +71,6 @@ class Setup(Windows):
     def __init__(self, scratch, env):
         super().__init__(scratch, env)
         self.folder = self.drive / "Clínica Norte"
-        self.shortcut = self.data.parents[1] / f"Roaming/Microsoft/Windows/Start Menu/Programs/{NAME}.lnk"
 
     def wrap(self, app, version, out):
         return build_setup(app, version, out, quick=True)
@@ -88,7 +90,6 @@ class Msi(Windows):
     def __init__(self, scratch, env):
         super().__init__(scratch, env)
         self.folder = self.drive / "Program Files" / NAME
-        self.shortcut = self.drive / f"ProgramData/Microsoft/Windows/Start Menu/Programs/{NAME}.lnk"
 
     def wrap(self, app, version, out):
         return build_msi(app, version, out)
