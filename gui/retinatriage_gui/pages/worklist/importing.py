@@ -1,5 +1,6 @@
 """An import, step by step: read the file, ask about its columns, and save it whole or not at all."""
 
+import gc
 from collections.abc import Sequence
 from datetime import date
 from functools import partial
@@ -74,4 +75,9 @@ class Importer(QObject):
             rows = as_listed(table, progress)
             access.bound(lambda history: history.worklist.replace(rows, sheet.title, sheet.columns, settings))()
 
-        self._busy.run(save, lambda _: self.saved.emit(), access.worker)
+        self._busy.run(save, lambda _: self._busy.worker.run(lambda: None, self._finish), access.worker)
+
+    def _finish(self, _: None) -> None:
+        """A worker holds its last job, and the dialog its cycles: the file must be let go before the list opens."""
+        gc.collect()
+        self.saved.emit()
