@@ -87,8 +87,9 @@ def patient_lists() -> None:
     listed, ranked = home() / "list.csv", home() / "ranked.xlsx"
     listed.write_text(f"patient_id,name,diabetes_years,hba1c (%)\n{PATIENT_ID},{NAME},12,8.1\n", "cp1252")
     _command("score", listed, "--out", ranked)
-    with CalamineWorkbook.from_path(ranked, load_merged_cells=False) as book:
-        expect(PATIENT_ID in book.get_sheet_by_index(0).to_python()[1], "the patient is not in it")
+    with CalamineWorkbook.from_path(ranked) as book:
+        rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
+    expect(PATIENT_ID in rows[1], "the patient is not in it")
 
 
 def history() -> None:
