@@ -48,7 +48,7 @@ def measure(pack, known):
 
 if __name__ == "__main__":
     vision = load_model("vision")
-    cases = [(vision, ("diabetes_years", "right_acuity")), (vision, vision.inputs[:12]), (vision, ())]
+    cases = [(vision, ("diabetes_years", "right_acuity")), (vision, vision.inputs[:10]), (vision, ())]
     cases += [(load_model("vision-a"), ()), *((read_pack(Path(path)), ()) for path in sys.argv[1:])]
     with threadpool_limits(1):
         table = [measure(*case) for case in cases]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from retinatriage.care import panel, wording
-from retinatriage.care.answers import GOOD_SIGHT, YOUNGEST_AGE, answer, cautions, reason_for_no_score
+from retinatriage.care.answers import GOOD_SIGHT, answer, cautions, reason_for_no_score
 from retinatriage.care.result import Assessment, ModelVersion, eye_of
 from retinatriage.care.rules import decide
 from retinatriage.errors import InputError
@@ -14,8 +14,6 @@ from retinatriage.models.eyes import inputs_of, is_for_one_eye
 from retinatriage.models.library import load_model
 from retinatriage.models.pack import Pack
 from retinatriage.settings import Settings, load_settings
-
-__all__ = ["YOUNGEST_AGE", "assess", "assess_checked", "inputs_in_use"]
 
 
 def assess(*, model: str | None = None, **inputs: object) -> Assessment:

@@ -125,7 +125,7 @@ class Pack(Struct, frozen=True, kw_only=True, dict=True):
 
     def _around(self, name: str | None) -> list[str | None]:
         """What an outcome is within, from the nearest outwards to `None`."""
-        return [within := self.outcomes[name].within, *self._around(within)] if name else []
+        return [self.outcomes[name].within, *self._around(self.outcomes[name].within)] if name else []
 
     @cached_property
     def _scorers(self) -> dict[str, Scorer]:
@@ -185,7 +185,9 @@ class Pack(Struct, frozen=True, kw_only=True, dict=True):
 
     def _shares(self, row: np.ndarray) -> dict[str, Shares]:
         scorers = self._scorers.values()
-        if np.count_nonzero(~np.isnan(row)) <= min(scorer.exact_up_to for scorer in scorers):
+        # Each input doubles the work of exact values, so a pack of many outcomes turns to sampling sooner.
+        exact_up_to = min(scorer.exact_up_to for scorer in scorers) - min(max(len(scorers) - 2, 0), 2)
+        if np.count_nonzero(~np.isnan(row)) <= exact_up_to:
             return {
                 name: exact_shares(found)
                 for name, found in self._probabilities(methodcaller("coalitions", row)).items()

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
 from retinatriage.models.members import Member
 from retinatriage.models.mixtures import Filled, Walks
@@ -86,6 +87,14 @@ class Additive(Scorer):
             np.multiply(against[: 1 << i], factor, out=against[1 << i : 2 << i])
         against += 1
         return np.asarray(np.divide(1, against, out=against))
+
+    def walked(self, walks: Walks) -> np.ndarray:
+        interacting = self._interacting(self._tables, walks.row[None]).any()
+        return super().walked(walks) if interacting else self._plain.walked(walks)
+
+    @cached_property
+    def _plain(self) -> Scorer:
+        return Scorer(replace(self._tables, interaction=None), None, self._reference)
 
     @cached_property
     def _refitted_reference_terms(self) -> np.ndarray:

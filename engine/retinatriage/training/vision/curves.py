@@ -91,7 +91,7 @@ def _pieces(measure: str, values: np.ndarray) -> np.ndarray:
     """How far along each piece a value lies, from 0 to 1. A blank takes the mean, as it nearly does in a pack."""
     knots = np.array(KNOTS[measure])
     along = ((values[:, None] - knots[:-1]) / np.diff(knots)).clip(0, 1)
-    return np.where(np.isnan(along), np.nanmean(along, axis=0), along)
+    return np.asarray(np.where(np.isnan(along), np.nanmean(along, axis=0), along))
 
 
 def _table(knots: Sequence[float], rises: np.ndarray, level: np.ndarray) -> Table:

@@ -104,7 +104,9 @@ def _best_tests(judged: Judged, tests: dict[str, list[str]]) -> tuple[Part, list
     def figure(risks: Sequence[np.ndarray]) -> Row:
         return {"AUC": summarise(found_in(tested), np.concatenate(risks), persons=tested.groups).auc}
 
-    best, chosen, listed = [], [], []
+    best = []
+    chosen: list[Row] = []
+    listed: list[Row] = []
     for size in (size for size in SIZES if size <= len(tests)):
         trials = {some: tried(some) for some in combinations(tests, size)}
         ranked = sorted(trials, key=lambda some: trials[some][0].sum())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from retinatriage.care.assessment import YOUNGEST_AGE
+from retinatriage.care.answers import YOUNGEST_AGE
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists.cells import is_blank
 from retinatriage.exchange.lists.columns import gives
