@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from time import perf_counter
+from time import thread_time
 
 import numpy as np
 from tqdm import tqdm
@@ -84,7 +84,7 @@ class Recipe:
 class Trial:
     risks: np.ndarray
     seconds: float
-    """To train on all folds."""
+    """Of processor time, to train on all folds."""
 
 
 def judge(fit: Fit, cohort: Cohort, labels: Mapping[str, str], splits: Sequence[Split], bench: Bench) -> Judged:
@@ -142,7 +142,7 @@ def compared(tested: Cohort, models: Mapping[str, np.ndarray]) -> list[Row]:
 
 
 def _trial(learner: Learner, fold: Fold) -> Trial:
-    start = perf_counter()
+    start = thread_time()
     fitted = fit_on(learner, fold)
-    seconds = perf_counter() - start
+    seconds = thread_time() - start
     return Trial(risks(fitted, fold.test_rows), seconds)

@@ -18,7 +18,6 @@ from retinatriage.exchange.lists.headers import find_header
 from retinatriage.exchange.lists.reading import Table, plan, settled_table
 from retinatriage.exchange.lists.sheets import read_sheet
 from retinatriage.files import write_whole
-from retinatriage.models.card import Interval
 from retinatriage.models.library import is_bundled
 from retinatriage.models.pack import Pack
 from retinatriage.models.packfile import SUFFIX, fingerprint, write_pack
@@ -31,7 +30,6 @@ from retinatriage.training.workshop.folds import found_in
 from retinatriage.training.workshop.harness import Study, judge, pack_risks
 from retinatriage.training.workshop.patients import Patients, patients_of, person_ids
 from retinatriage.training.workshop.recipes import recipe_named
-from retinatriage.validation.summary import Summary
 
 REPORT, METRICS, KEPT = "report.html", "metrics.json", "finished-fits"
 
@@ -142,7 +140,7 @@ def _run(
         pack.card.limits[0],
         about,
     ]
-    metrics = _flat(summary) | {
+    metrics = summary.flat() | {
         "model": {"id": pack.id, "version": pack.version, "inputs": pack.inputs},
         **{name: getattr(request, name) for name in ("recipe", "quick", "seed")},
         "outcome": key,
@@ -150,19 +148,10 @@ def _run(
         "evaluation": pack.card.evaluation,
         "threshold": threshold.risk,
         "warnings": warnings,
-        "external": outside and _flat(outside),
+        "external": outside and outside.flat(),
         "tables": {caption: rows for part in (people, *own) for caption, rows in part.tables.items()},
     }
     write_pack(pack, path := request.out / f"{pack.id}{SUFFIX}")
     write_whole(request.out / METRICS, msgspec.json.format(msgspec.json.encode(metrics)))
     write_whole(request.out / REPORT, page.render(pack.card.title, opening, warnings, [*parts, people, *own]))
     return f"{verdict}\nWrote {path}, with {REPORT} and {METRICS} beside it."
-
-
-def _flat(summary: Summary) -> dict[str, object]:
-    """`auc` is a plain number, with `auc_low` and `auc_high` beside it, as `validate --json` has it."""
-    figures = structs.asdict(summary)
-    for name, figure in list(figures.items()):
-        if isinstance(figure, Interval):
-            figures |= {name: figure.value, f"{name}_low": figure.low, f"{name}_high": figure.high}
-    return figures

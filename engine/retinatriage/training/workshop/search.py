@@ -94,7 +94,7 @@ def _effective(learner: Learner, settings: Mapping[str, Any], columns: int) -> d
         ]
     if same.keys() >= {"min_samples_split", "min_samples_leaf"}:
         same["min_samples_split"] = max(same["min_samples_split"], 2 * same["min_samples_leaf"])
-    if isinstance(learner, CatBoostClassifier) and "subsample" in same:
+    if isinstance(learner, CatBoostClassifier) and "subsample" in same | learner.get_params():
         same.pop("bagging_temperature", None)  # It belongs to the Bayesian bootstrap, which `subsample` rules out.
     if isinstance(learner, LGBMClassifier) and not learner.subsample_freq:
         same.pop("subsample", None)

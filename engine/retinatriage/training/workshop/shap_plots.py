@@ -40,7 +40,7 @@ def tree_explanations(
     drawn.append(plot("SHAP values by the true outcome.", figure))
     with _pyplot(1, 1):
         one = explain(example[None])[0]
-        shown = [f"{value:.3g}" for value in example]
+        shown = np.array([f"{value:.4g}" for value in example])
         figure = shap.plots.force(
             one.base_values,
             one.values,

@@ -248,7 +248,8 @@ def classifiers(study: Study) -> Part:
     said = (
         f"Each has the {len(pack.inputs)} chosen inputs, unless it says all {len(everything)}. Sampling touches "
         "training rows only, and shifts risks upwards, so at the threshold of 0.5 these models flag more patients than "
-        "the calibrated pack. The published odds ratios are scored on those of their inputs that the table has."
+        "the calibrated pack. The published odds ratios are scored on those of their inputs that the table has. "
+        "The pack here is the one fitted on the training patients alone."
     )
     return Part("Five learners, each with undersampling and with SMOTE", [said], tables)
 

@@ -92,7 +92,9 @@ def rivals(study: Study) -> Part:
         {"The learners on the same folds": study.beside_the_pack(unseen)},
         [
             plots.roc_and_precision("On the same folds.", found, {PACK: study.risks, **unseen}),
-            plots.bars("Time to train on all folds.", "Seconds", {name: t.seconds for name, t in results.items()}),
+            plots.bars(
+                "Processor time to train on all folds.", "Seconds", {name: t.seconds for name, t in results.items()}
+            ),
         ],
     )
 

@@ -1,0 +1,82 @@
+"""Nothing that a recipe learns comes from the rows that judge it."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import Pipeline
+
+from retinatriage.cli.train import RECIPES
+from retinatriage.training.default import Cohort
+from retinatriage.training.workshop.bench import Bench, workers
+from retinatriage.training.workshop.folds import cross_splits, prepared
+from retinatriage.training.workshop.harness import judge
+from retinatriage.training.workshop.recipes import ehr, recipe_named
+from retinatriage.training.workshop.recipes.vote import MeanOrMode
+from retinatriage.training.workshop.subsets import Subsets, odds_ratios
+from retinatriage.validation.metrics import auc
+
+QUICK = Bench(quick=True)
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_shuffled_labels_give_chance(name, cohort):
+    found = np.random.default_rng(0).permutation(cohort.outcomes["dr"])
+    shuffled = replace(cohort, outcomes={"dr": found})
+    with workers():
+        judged = judge(recipe_named(name).fit, shuffled, {"dr": "DR"}, cross_splits(shuffled, 2, 0), QUICK)
+    risks = judged.unseen()["dr"]
+    assert auc(found[judged.tested], risks) == pytest.approx(0.5, abs=0.1)
+    assert risks.std() < 0.12
+
+
+def test_imputing_and_sampling_learn_from_the_training_rows_alone():
+    rows = np.array([[1.0, 0]] * 8 + [[3, 1]] * 16 + [[np.nan, np.nan], [900, 0]])
+    cohort = Cohort(("hba1c", "insulin"), rows, {"dr": np.r_[[1] * 8, [0] * 18]}, np.ones(26, bool))
+    steps = Pipeline([("impute", MeanOrMode([False, True])), ("sample", SMOTE(random_state=0))])
+    (fold,) = prepared(steps, cohort, [(np.arange(24), np.array([24, 25]))])
+    assert fold.test_rows.tolist() == [[pytest.approx(7 / 3), 1], [900, 0]]
+    assert np.bincount(fold.found).tolist() == [16, 16]
+
+
+def test_selection_drops_noise_and_inputs_that_are_mostly_blank(cohort):
+    telling = np.where(np.arange(240) % 5 < 2, np.nan, 70 + 10 * cohort.outcomes["dr"])
+    wider = replace(cohort, inputs=(*cohort.inputs, "pulse"), rows=np.c_[cohort.rows, telling])
+    selection = ehr.select(wider, QUICK)
+    assert selection.offered == cohort.inputs
+    assert selection.chosen == ("diabetes_years", "hba1c")
+
+
+def test_an_odds_ratio_is_that_of_the_two_by_two_table():
+    exposed, found = np.repeat([[1, 1], [1, 0], [0, 1], [0, 0]], [30, 20, 10, 40], axis=0).T
+    (test,) = odds_ratios(exposed[:, None].astype(float), found)
+    half = 1.959964 * np.sqrt(1 / 30 + 1 / 20 + 1 / 10 + 1 / 40)
+    assert [test.ratio.low, test.ratio.value, test.ratio.high] == pytest.approx(6 * np.exp([-half, 0, half]), 1e-3)
+
+
+def test_best_subsets_are_those_of_fitting_every_subset():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(300, 5))
+    found = (rows @ [0, 2, 0, 1, 0] + rng.normal(size=300) > 0).astype(int)
+    rows, centred = rows - rows.mean(axis=0), found - found.mean()
+    least = [min(np.linalg.lstsq(rows[:, c], centred)[1][0] for c in combinations(range(5), k)) for k in range(1, 6)]
+    subsets = Subsets(rows, found)
+    assert subsets.criteria()["R²"] == pytest.approx(1 - np.array(least) / (centred @ centred), 1e-4)
+    assert subsets.criteria()["BIC"].argmin() == 1
+    assert subsets.forward()[:2] == subsets.backward()[:2] == [1, 3]
+
+
+def test_the_published_odds_ratios_are_applied_as_printed(cohort):
+    risks = ehr.published_risks(cohort, np.array([[60, 10, 8], [60, 10, 9], [60, 11, 8]]))
+    odds = risks / (1 - risks)
+    assert odds[1:] / odds[0] == pytest.approx([1.20, 1.05])
+
+
+def test_the_network_survives_a_cohort_just_over_a_whole_batch():
+    rows = np.random.default_rng(0).normal(size=(ehr.BATCH + 2, 3))
+    with workers():
+        network = ehr.Network((16, 8), "tanh", solver="sgd", learning_rate_init=0.05, alpha=1, random_state=0)
+        risks = network.fit(rows, rows[:, 0] > 0).predict_proba(rows)[:, 1]
+    assert risks[rows[:, 0] > 0].mean() > 0.8

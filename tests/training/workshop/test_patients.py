@@ -1,0 +1,69 @@
+"""Which rows and columns of a table are learnt from."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from retinatriage.exchange.lists.reading import read_table
+from retinatriage.training.workshop.folds import cross_splits, held_out
+from retinatriage.training.workshop.patients import patients_of
+
+
+@pytest.fixture
+def read(tmp_path):
+    def patients(table, group=None):
+        table.to_csv(path := tmp_path / "patients.csv", index=False)
+        return patients_of(read_table(path, apart=["retinopathy"]), "retinopathy", "dr", group)
+
+    return patients
+
+
+@pytest.mark.parametrize(
+    ("header", "values", "said"),
+    [
+        ("patient_id", lambda t: t.index, "is an ID"),
+        ("ticket", lambda t: t.index + 1000, "looks like an ID"),
+        ("flag", lambda t: t.retinopathy, "copy of the outcome"),
+        ("verdict", lambda t: t.retinopathy.map({0: "clear", 1: "refer"}), "copy of the outcome"),
+        ("lesions", lambda t: t.retinopathy * (1.5 + t.index % 40), "copy of the outcome"),
+        ("neuropathy", lambda t: 1 - t.retinopathy, "copy of the outcome"),
+        ("pulse", lambda t: 60 + 30 * t.retinopathy + t.index % 20, "copy of the outcome"),
+        ("pulse", lambda t: t.age.where(t.retinopathy == 1), "where it is blank"),
+        ("known_retinopathy", lambda t: t.retinopathy * (t.index % 3 == 0), "states the outcome"),
+        ("last_exam_grade", lambda t: np.where(t.index % 2, "none", "mild"), "states the outcome"),
+    ],
+)
+def test_ids_and_leaks_are_called_out_and_never_predictors(header, values, said, read, simulated):
+    patients = read(simulated().assign(**{header: values}))
+    assert patients.cohort.inputs == ("age", "sex", "diabetes_years", "hba1c")
+    (warning,) = patients.warnings
+    assert header in warning
+    assert said in warning
+
+
+def test_other_columns_are_listed_without_alarm(read, simulated):
+    patients = read(simulated().assign(shoe_size=lambda t: 36 + t.index % 12, stroke="no"))
+    assert patients.unused.keys() == {"ethnicity", "shoe_size", "stroke"}
+    assert not patients.warnings
+
+
+def test_every_row_is_accounted_for(read, simulated):
+    table = simulated()
+    table.loc[:4, "retinopathy"] = np.nan
+    table.loc[4:6, ["age", "diabetes_years"]] = 12, 2
+    table.loc[7, ["age", "sex", "diabetes_years", "hba1c"]] = np.nan
+    assert list(read(table).flow.values()) == [240, 5, 2, 1, 232]
+
+
+@pytest.mark.parametrize("column", ["subject_code", "patient_id", None])
+def test_one_persons_rows_are_never_on_both_sides_of_a_split(column, read, simulated):
+    people = simulated().assign(hba1c=lambda t: t.hba1c.fillna(7), pulse=lambda t: 50 + t.index % 70)
+    table = pd.concat([people, people]).rename_axis(column).reset_index(drop=not column)
+    cohort = read(table, column if column == "subject_code" else None).cohort
+    for train, test in (*cross_splits(cohort, 5, 0), held_out(cohort, 0.3, 0)):
+        assert set(train % 240).isdisjoint(test % 240)
+        assert len(train) + len(test) == 480
+
+
+def test_rows_that_agree_in_a_few_inputs_are_different_people(read, simulated):
+    assert read(simulated()[["age", "sex", "retinopathy"]]).cohort.groups is None
