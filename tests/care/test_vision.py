@@ -218,3 +218,10 @@ def test_the_report_plot_note_and_history_hold_each_eye(cli, tmp_path, monkeypat
     (saved,) = json.loads(cli("history", "F-1", "--json").stdout)
     assert saved["outcomes"]["left_dmo"]["risk"] == result.outcomes["left_dmo"].risk
     assert saved["other_models"][0]["id"] == "labs"
+
+
+def test_a_column_called_retinopathy_validates_the_persons_risk(cli, tmp_path):
+    lines = (f"{years},20/40,{'yes' if years % 3 and years > 9 else 'no'}\n" for years in range(60))
+    (path := tmp_path / "list.csv").write_text("diabetes_years,right_acuity,Retinopathy\n" + "".join(lines))
+    result = cli("validate", path, "--outcome", "Retinopathy", "--model", "vision", "--json")
+    assert json.loads(result.stdout)["outcome"] == "any_dr"

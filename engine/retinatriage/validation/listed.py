@@ -11,6 +11,7 @@ from retinatriage.exchange.lists.progress import Progress, quietly
 from retinatriage.exchange.lists.ranking import check_scorable
 from retinatriage.exchange.lists.table import Table
 from retinatriage.inputs.kinds import fold
+from retinatriage.models.eyes import for_the_person
 from retinatriage.models.pack import Pack
 from retinatriage.validation.local import SAY_WHICH
 from retinatriage.validation.sample import CASE_GRADES, Sample, by_grade, checked_outcome, sample_of
@@ -54,7 +55,9 @@ def _graded(table: Table, header: str, outcome: str) -> np.ndarray | None:
 def _recorded(header: str, pack: Pack, records: str | None) -> tuple[str, bool]:
     """The outcome of a column of yes and no, and whether that is only assumed."""
     words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold()))
-    named = [name for name, o in pack.outcomes.items() if fold(words) in (fold(name.replace("_", "")), fold(o.label))]
+    # A column “Retinopathy” is about the person, though an eye's outcome has that label.
+    outcomes = for_the_person(pack).outcomes
+    named = [name for name, o in outcomes.items() if fold(words) in (fold(name.replace("_", "")), fold(o.label))]
     if _REFERABLE.search(words) and "referable_dr" in pack.outcomes:
         named.append("referable_dr")
     if records and named and records != named[0]:

@@ -17,6 +17,7 @@ from retinatriage.exchange.lists.sheets import Sheet
 from retinatriage.exchange.lists.table import Table
 from retinatriage.inputs.kinds import fold
 from retinatriage.inputs.vision import PER_EYE, TESTS
+from retinatriage.models.card import Interval
 from retinatriage.models.eyes import EITHER
 from retinatriage.models.pack import Pack
 from retinatriage.training.vision.figures import unseen
@@ -101,8 +102,8 @@ def _best_tests(judged: Judged, tests: dict[str, list[str]]) -> tuple[Part, list
             risks.append(model.predict_proba(test_rows[:, columns])[:, 1])
         return np.array(criteria), risks
 
-    def figure(risks: Sequence[np.ndarray]) -> Row:
-        return {"AUC": summarise(found_in(tested), np.concatenate(risks), persons=tested.groups).auc}
+    def figure(risks: Sequence[np.ndarray]) -> Interval:
+        return summarise(found_in(tested), np.concatenate(risks), persons=tested.groups).auc
 
     best = []
     chosen: list[Row] = []
@@ -113,15 +114,24 @@ def _best_tests(judged: Judged, tests: dict[str, list[str]]) -> tuple[Part, list
         winners = [min(trials, key=lambda some: trials[some][0][at]) for at in range(len(folds))]
         best.append(ranked[0])
         chosen.append(
-            {"Best": SIZES[size], "Tests": _listed(ranked[0]), "Folds that chose it": winners.count(ranked[0])}
-            | dict(figure([trials[some][1][at] for at, some in enumerate(winners)]))
+            {
+                "Best": SIZES[size],
+                "Tests": _listed(ranked[0]),
+                "Folds that chose it": winners.count(ranked[0]),
+                "AUC": figure([trials[some][1][at] for at, some in enumerate(winners)]),
+            }
         )
         listed += [
             {"Tests": _listed(some), "AUC": auc(found_in(tested), np.concatenate(trials[some][1]))}
             for some in ranked[:LISTED]
         ]
     chosen.append(
-        {"Best": "all", "Tests": f"All {len(tests)}", "Folds that chose it": None, **figure(tried(tuple(tests))[1])}
+        {
+            "Best": "all",
+            "Tests": f"All {len(tests)}",
+            "Folds that chose it": None,
+            "AUC": figure(tried(tuple(tests))[1]),
+        }
     )
     said = (
         "Every test, pair and three is tried in a logistic regression, beside the inputs that are no tests of sight, "
