@@ -1,7 +1,7 @@
 """A clinic's patients, one row each, ready to be checked against one model's outcome."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -11,6 +11,7 @@ from retinatriage.exchange.lists.progress import Progress, quietly
 from retinatriage.exchange.lists.ranking import Status, rank
 from retinatriage.exchange.lists.roster import Roster
 from retinatriage.inputs.catalogue import GRADES, GRADES_WITH_RETINOPATHY
+from retinatriage.inputs.vision import PER_EYE
 from retinatriage.models.eyes import EITHER
 from retinatriage.models.pack import Pack
 from retinatriage.settings import Settings
@@ -59,7 +60,9 @@ def sample_of(
     """Leaves out, and counts, the rows that a worklist would not score."""
     if outcome.startswith(EITHER):
         raise RefusedError(f"“{outcome}” is about one eye. Only an outcome of the whole patient can be validated.")
-    ranking = rank(roster, pack, Settings(), progress)
+    # Tests of sight would bring in another model than the one that is checked.
+    own = {name: cells for name, cells in roster.inputs.items() if name not in PER_EYE or name in pack.inputs}
+    ranking = rank(replace(roster, inputs=own), pack, Settings(), progress)
     kept = ~np.isnan(ranking.risks[outcome]) & (ranking.statuses != Status.DUPLICATE)
     counts = np.bincount(ranking.statuses[~kept])
     cautions = []

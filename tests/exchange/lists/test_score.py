@@ -2,6 +2,7 @@ import csv
 import io
 from dataclasses import replace
 from datetime import date, timedelta
+from itertools import product
 from zipfile import ZipFile
 
 import numpy as np
@@ -184,3 +185,26 @@ def test_the_istanbul_export_comes_back_whole(cohorts, cli, tmp_path):
     assert "38.36 % is not possible" in result.stderr
     with out.open(encoding="utf-8-sig", newline="") as file:
         assert sorted(int(row["patient_id"]) for row in csv.DictReader(file)) == list(range(77_724))
+
+
+@pytest.mark.parametrize("model", ["labs", "vision"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_rows_score_and_reason_do_not_depend_on_its_neighbours_tests_of_sight(scored, model, step):
+    names = "age", "insulin", "urine_acr", "hba1c", "right_acuity", "left_acuity"
+    patients = list(product(*(("", value) for value in ("60", "yes", "300", "9", "6/9", "CF"))))[::step]
+    rows = scored("\n".join(f"{n or 'id'},{','.join(p)}" for n, p in enumerate([names, *patients])), "--model", model)
+    for row in rows:
+        typed = {name: value for name, value in zip(names, patients[int(row["patient_id"]) - 1], strict=True) if value}
+        form = assess(model=model, **typed)
+        risks = {name: float(row[name]) for name in ("any_dr", "referable_dr") if row[name]}
+        expected = {name: form.outcomes[name].risk for name in form.outcomes.keys() & {"any_dr", "referable_dr"}}
+        assert (risks, row["action"]) == (pytest.approx(expected, abs=1e-6), form.action.text)
+        assert row["reasons"].startswith("No score") == ("any_dr" not in risks) == (row["status"] != "scored")
+
+
+def test_gradual_symptoms_refer_a_recently_examined_patient_behind_sudden_ones(scored):
+    rows = scored(
+        "id,hba1c,last_exam_date,last_exam_grade,Gradual eye symptoms,sudden_symptoms\n"
+        + "".join(f"{n},6,{ago(9)},none,{both}\n" for n, both in enumerate(["N,N", "x,", "blurry,0", ",Y"]))
+    )
+    assert [row["patient_id"] + row["urgency"] for row in rows] == ["3urgent", "1refer", "2refer", "0routine"]

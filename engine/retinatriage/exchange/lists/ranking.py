@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
-from retinatriage.care.answers import YOUNGEST_AGE, shown
+from retinatriage.care.answers import YOUNGEST_AGE, needed_by, reason_for_no_score, shown
 from retinatriage.care.assessment import assess_checked
 from retinatriage.care.panel import with_vision
 from retinatriage.care.result import Action
@@ -29,6 +30,7 @@ WAIT_YEARS = (1, 5)
 """Between these times since the last exam, the weight of a risk grows from 1 to 2. No known exam weighs 2."""
 UNSCORED_AHEAD_OF = 0.9
 """The share of a level's scored patients who come after those who could not be scored."""
+TOO_FEW_INPUTS = "No score yet: the model has shown no skill with these inputs alone."
 
 
 class Status(IntEnum):
@@ -43,6 +45,12 @@ class Status(IntEnum):
     @property
     def text(self) -> str:
         return self.name.lower().replace("_", " ")
+
+
+class _Kind(NamedTuple):
+    status: Status
+    no_score: str
+    outcomes: set[str]
 
 
 @dataclass(frozen=True)
@@ -91,16 +99,22 @@ def check_scorable(roster: Roster, pack: Pack) -> None:
 
 
 def rank(roster: Roster, pack: Pack, settings: Settings, progress: Progress = quietly) -> Ranking:
+    if is_for_one_eye(pack):
+        raise RefusedError(f"Model “{pack.id}” is for one patient at a time. Rank the list with another.")
     pack, with_sight = for_the_person(pack), for_the_person(with_vision(pack, settings, roster.inputs))
     rows, sight = np.hsplit(roster.numbers(with_sight.inputs), [len(pack.inputs)])
-    kinds = _kinds(roster, pack, settings)
-    statuses = kinds.array(lambda kind: kind[0], np.int8)
-    scored = statuses == Status.SCORED
-    tested = scored & ~np.isnan(sight).all(axis=1)
+    tested = ~np.isnan(sight).all(axis=1)
+    kinds = _kinds(roster, pack, with_sight, tested, settings)
+    statuses = kinds.array(lambda kind: kind.status, np.int8)
+    scored = kinds.array(lambda kind: bool(kind.outcomes), bool)
+    tested &= scored
     risks, reasons = _score(pack, rows, np.flatnonzero(scored & ~tested), progress)
     if tested.any():
         own, main = _score(with_sight, np.hstack([rows, sight]), np.flatnonzero(tested), progress)
         risks, reasons = {name: np.where(tested, own[name], risks[name]) for name in risks}, reasons + main
+    for name, each in risks.items():
+        each[np.array([name not in kind.outcomes for kind in kinds.values])[kinds.codes]] = np.nan
+    reasons[statuses != Status.SCORED] = 0
 
     cut = pack.card.threshold
     above = risks[cut.outcome] >= (settings.threshold or cut.risk) if cut else np.zeros(len(roster), bool)
@@ -124,40 +138,34 @@ def rank(roster: Roster, pack: Pack, settings: Settings, progress: Progress = qu
     same_day, grades = np.nan_to_num(roster.numbers(["sudden_symptoms", "last_exam_grade"])).T
     order = np.lexsort((-weights, -grades, -priorities, -same_day, levels, unranked))
     ranks = np.where(unranked, 0, np.argsort(order) + 1)
-    no_score = kinds.map(lambda kind: kind[1])
+    no_score = kinds.map(lambda kind: kind.no_score)
     return Ranking(
         roster, pack, order, ranks, statuses, levels, actions, risks, reasons, no_score, kept, with_sight, tested
     )
 
 
-def _kinds(roster: Roster, pack: Pack, settings: Settings) -> Coded[tuple[Status, str]]:
-    """Whether there is a score, and if not why, as the form says of one patient of each kind."""
+def _kinds(roster: Roster, pack: Pack, with_sight: Pack, tested: np.ndarray, settings: Settings) -> Coded[_Kind]:
+    """Which risks are shown, and if not the first why, as the form says of one patient of each kind."""
 
-    def ask(row: int) -> tuple[Status, str]:
+    def ask(row: int) -> _Kind:
         given = replace(roster.checked(row), problems={})
-        assessment = assess_checked(given, pack, settings)
-        if assessment.outcomes.keys() >= pack.outcomes.keys():
-            return Status.SCORED, ""
-        if is_for_one_eye(pack) or not assessment.outcomes.keys().isdisjoint(pack.outcomes):
-            raise RefusedError(f"Model “{pack.id}” is for one patient at a time. Rank the list with another.")
+        outcomes = assess_checked(given, pack, settings).outcomes.keys() & pack.outcomes
+        if next(iter(pack.outcomes)) in outcomes:
+            return _Kind(Status.SCORED, "", outcomes)
         causes = {
             Status.DECEASED: given.yes("deceased"),
             Status.KNOWN_RETINOPATHY: given.has_retinopathy,
             Status.CHILD: child[row],
         }
-        return next((status for status in causes if causes[status]), Status.TOO_LITTLE_DATA), " ".join(
-            assessment.warnings[:1]
-        )
+        status = next((status for status in causes if causes[status]), Status.TOO_LITTLE_DATA)
+        return _Kind(status, reason_for_no_score(given, pack) or TOO_FEW_INPUTS, outcomes)
 
     child = roster.numbers(["age"])[:, 0] < YOUNGEST_AGE
-    needed = (
-        roster.cells(name).array(lambda cell: bool(cell.entry), bool) for name in pack.needs_one_of or pack.inputs
-    )
-    enough = np.any(list(needed), axis=0)
+    known = {name: ~np.isnan(roster.numbers([name])[:, 0]) for name in inputs_of(with_sight)}
+    enough = np.any([known[name] for name in needed_by(pack)], axis=0)
     answers = roster.numbers(["deceased", "known_retinopathy", "known_oedema", "last_exam_grade"])
-    known = {name: ~np.isnan(roster.numbers([name])[:, 0]) for name in inputs_of(pack) if pack.card.skills}
-    skilled = shown(pack, known).values() if known else ()
-    return once_for_each_kind([child, enough, *skilled, *np.nan_to_num(answers.T).astype(np.int8)], ask)
+    skilled = shown(with_sight, known).values() if with_sight.card.skills else ()
+    return once_for_each_kind([child, enough, tested, *skilled, *np.nan_to_num(answers.T).astype(np.int8)], ask)
 
 
 def _score(
