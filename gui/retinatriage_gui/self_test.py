@@ -7,21 +7,32 @@ import os
 import pkgutil
 import shutil
 import sys
-from collections.abc import Callable
-from contextlib import redirect_stderr, redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from importlib import import_module
 from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import monotonic
+from typing import TYPE_CHECKING
 
 import click
 
 import retinatriage
 from retinatriage.paths import SHARED_MARK, home, make_home
 
+if TYPE_CHECKING:
+    from retinatriage_gui.window import Window
+
 PATIENT = {"age": 58, "diabetes_type": "type 2", "diabetes_years": 12, "hba1c": "75 mmol/mol"}
 PATIENT_ID, NAME, PASSPHRASE = "SELF-TEST", "Zoë Fictional", "only for the self-test"
+SIGHT = {"right_acuity": "20/40", "left_acuity": "20/20", "right_contrast": 1.2, "left_contrast": 1.65}
+HL7 = (
+    "MSH|^~\\&|LAB||||20240301||ORU^R01|1|P|2.5.1\r"
+    f"PID|1||{PATIENT_ID}||{NAME}\r"
+    "OBR|1||||||20240301\r"
+    "OBX|1|NM|4548-4^HbA1c^LN||8.1|%|||||F\r"
+)
 WINDOW_SECONDS = 120
 
 
@@ -80,16 +91,54 @@ def papers() -> None:
     expect(NAME in note.note(assessment, PATIENT_ID, NAME), "the note lacks the name")
 
 
-def patient_lists() -> None:
-    """A patient list is ranked into an Excel file, which is read back"""
-    from python_calamine import CalamineWorkbook
+def tests_of_sight() -> None:
+    """Tests of sight give a risk for each eye, and are drawn over time"""
+    from matplotlib.figure import Figure
 
-    listed, ranked = home() / "list.csv", home() / "ranked.xlsx"
-    listed.write_text(f"patient_id,name,diabetes_years,hba1c (%)\n{PATIENT_ID},{NAME},12,8.1\n", "cp1252")
-    _command("score", listed, "--out", ranked)
-    with CalamineWorkbook.from_path(ranked) as book:
-        rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
-    expect(PATIENT_ID in rows[1], "the patient is not in it")
+    from retinatriage.care.sight import over_time
+    from retinatriage.care.sight_plot import draw_sight
+    from retinatriage.models.palette import LIGHT
+
+    assessment = retinatriage.assess(model=None, **PATIENT, **SIGHT)
+    expect(assessment.outcomes_of("right") and assessment.outcomes_of("left"), "an eye has no result")
+    draw_sight(next(iter(over_time([assessment]).values())), figure := Figure(), LIGHT)
+    figure.savefig(home() / "sight.png")
+
+
+def lab_files() -> None:
+    """An HL7 file is read, and a FHIR file is written and read"""
+    from retinatriage.exchange.messages.reading import read_lab_file
+
+    hl7, fhir = home() / "result.hl7", home() / "result.json"
+    hl7.write_bytes(HL7.encode("cp1252"))
+    _command("assess", "diabetes_years=12", "hba1c=8.1", "--patient", PATIENT_ID, "--fhir", fhir)
+    for path in (hl7, fhir):
+        (patient,) = read_lab_file(path).patients
+        expect(patient.id == PATIENT_ID and "8.1" in patient.inputs["hba1c"].typed, f"{path.name} reads wrong")
+
+
+def patient_lists() -> None:
+    """A patient list is ranked from CSV into Excel, and from Excel into CSV"""
+    from xlsxwriter import Workbook  # type: ignore[import-untyped, unused-ignore]
+
+    from retinatriage.exchange.lists.reading import read_table
+
+    rows = [["patient_id", "name", "diabetes_years", "hba1c (%)"], [PATIENT_ID, NAME, "12", "8.1"]]
+    (home() / "list.csv").write_text("\n".join(map(",".join, rows)), "cp1252")
+    with Workbook(home() / "list.xlsx") as book:
+        book.add_worksheet().add_table("A1:D2", {"header_row": False, "data": rows})
+    for listed, ranked in {"list.csv": "ranked.xlsx", "list.xlsx": "ranked.csv"}.items():
+        _command("score", home() / listed, "--out", home() / ranked)
+        expect(read_table(home() / ranked).ids == [PATIENT_ID], f"the patient is not in {ranked}")
+
+
+def validation() -> None:
+    """A model is checked against simulated exam results, and the report is made"""
+    listed, report = home() / "exams.csv", home() / "validation.pdf"
+    rows = (f"{row % 30 + 1},{6 + row % 7},{'yes' if row % 30 > 10 + row % 19 else 'no'}" for row in range(300))
+    listed.write_text("\n".join(["diabetes_years,hba1c (%),result", *rows]), "utf-8")
+    _command("validate", listed, "--outcome", "result", "--records", "any_dr", "--recalibrate", "--report", report)
+    expect(b"DejaVuSans" in report.read_bytes(), "the PDF lacks its font")
 
 
 def history() -> None:
@@ -119,35 +168,35 @@ def credential_store() -> None:
 
 
 def window() -> None:
-    """The window opens and shows a fictional patient's risk"""
-    from PySide6.QtCore import QEventLoop, QThread
+    """The window opens and shows a fictional patient's risk, and a second opinion"""
     from PySide6.QtGui import QImage
 
-    from retinatriage_gui.app import application
-    from retinatriage_gui.window import Window
+    from retinatriage_gui.pages.assess.opinions import Opinions
     from retinatriage_resources import RESOURCES
 
-    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
-        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    app = application()
-    expect(not QImage(RESOURCES / "icons" / "chevron.svg").isNull(), "Qt cannot read SVG")
-    shown, errors, usual_hook = Window(), list[BaseException](), sys.excepthook
-    sys.excepthook = lambda _kind, error, _trace: errors.append(error)  # Qt sends an error in a slot here.
-    try:
-        shown.show_on_screen()
+    with _open_window() as (shown, wait_for):
+        expect(not QImage(RESOURCES / "icons" / "chevron.svg").isNull(), "Qt cannot read SVG")
         shown.assess.show_example()
-        deadline = monotonic() + WINDOW_SECONDS
-        while not errors and (shown.context.engine.pending or not shown.assess.result.assessment):
-            expect(monotonic() < deadline, "no risk was shown")
-            QThread.msleep(10)
-            app.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
-    finally:
-        sys.excepthook = usual_hook
-        shown.context.close()
-        shown.hide()
-        shown.deleteLater()
-    if errors:
-        raise errors[0]
+        wait_for("a risk", lambda: shown.assess.result.assessment)
+        shown.assess.opinions.click()
+        (opinions,) = shown.findChildren(Opinions)
+        wait_for("a second opinion", lambda: opinions.other.assessment)
+        opinions.reject()
+
+
+def every_page() -> None:
+    """Each page opens on a history with a fictional patient"""
+    from retinatriage.records.opening import set_up
+    from retinatriage_gui.safety.doorway import VARIABLE
+    from retinatriage_gui.window import PAGES
+
+    with set_up(passphrase=PASSPHRASE) as opened:
+        opened.save(PATIENT_ID, _assessment(), NAME)
+        os.environ[VARIABLE] = opened.access.recovery_key
+    with _open_window() as (shown, wait_for):
+        for name in PAGES:
+            wait_for(f"the {name} page", shown.open_page(name).isVisible)
+        expect(shown.context.history.state == "open", f"the history is {shown.context.history.state}")
 
 
 STEPS: list[Callable[[], None]] = [
@@ -156,10 +205,14 @@ STEPS: list[Callable[[], None]] = [
     care_rules,
     waterfall,
     papers,
+    tests_of_sight,
+    lab_files,
     patient_lists,
+    validation,
     history,
     credential_store,
     window,
+    every_page,
 ]
 """Each raises if it fails, and its docstring is its line in the output. `home()` is an empty scratch folder."""
 
@@ -173,6 +226,41 @@ def _command(*arguments: object) -> None:
 
     with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
         main(list(map(str, arguments)), standalone_mode=False)
+
+
+@contextmanager
+def _open_window() -> Iterator[tuple["Window", Callable[[str, Callable[[], object]], None]]]:
+    """With a way to wait until something is shown and all work is done, which raises any error inside the window."""
+    from PySide6.QtCore import QEventLoop, QThread
+
+    from retinatriage_gui.app import application
+    from retinatriage_gui.window import Window
+    from retinatriage_gui.worker import Worker
+
+    def wait_for(what: str, is_shown: Callable[[], object]) -> None:
+        deadline = monotonic() + WINDOW_SECONDS
+        while monotonic() < deadline:
+            QThread.msleep(10)
+            app.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+            if errors:
+                raise errors[0]
+            if is_shown() and not any(worker.pending for worker in shown.findChildren(Worker)):
+                return
+        raise TimeoutError(f"{what} was not shown")
+
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    app = application()
+    shown, errors, usual_hook = Window(), list[BaseException](), sys.excepthook
+    sys.excepthook = lambda _kind, error, _trace: errors.append(error)  # Qt sends an error in a slot here.
+    try:
+        shown.show_on_screen()
+        yield shown, wait_for
+    finally:
+        sys.excepthook = usual_hook
+        shown.context.close()
+        shown.hide()
+        shown.deleteLater()
 
 
 @click.command("self-test")

@@ -9,6 +9,7 @@ from retinatriage.cli.main import COMMANDS
 from retinatriage.models.library import ADDED, BUNDLED
 from retinatriage_gui import self_test
 from retinatriage_gui.pages.assess.page import AssessPage
+from retinatriage_gui.pages.models import ModelsPage
 from retinatriage_gui.window import PAGES
 
 
@@ -67,3 +68,21 @@ def test_an_error_inside_the_window_fails_at_once(qapp, only, monkeypatch):
     result = only(self_test.window)
     assert result.exit_code == 1
     assert "ZeroDivisionError" in result.output
+
+
+def test_a_page_that_cannot_be_built_fails(qapp, only, monkeypatch):
+    monkeypatch.setattr(ModelsPage, "__init__", lambda page, context: 1 / 0)
+    result = only(self_test.every_page)
+    assert result.exit_code == 1
+    assert "ZeroDivisionError" in result.output
+
+
+@pytest.mark.parametrize(
+    ("library", "step"),
+    [("charset_normalizer", "lab_files"), ("xlsxwriter", "patient_lists"), ("matplotlib.figure", "tests_of_sight")],
+)
+def test_a_features_step_fails_without_its_library(only, monkeypatch, library, step):
+    monkeypatch.setitem(sys.modules, library, None)
+    result = only(getattr(self_test, step))
+    assert result.exit_code == 1
+    assert library in result.output
