@@ -1,5 +1,8 @@
 from datetime import date, datetime
+from decimal import Decimal
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -38,6 +41,14 @@ QUANTITIES = [spec for spec in CATALOGUE.values() if type(spec) is Quantity]
         ("insulin", False, 0),
         ("sex", "M", 1),
         ("diabetes_type", 2, 1),
+        ("diabetes_type", np.float64(2), 1),
+        ("diabetes_type", "Type II", 1),
+        ("urine_protein", "++", 3),
+        ("hemoglobin", "13 gm%", 13),
+        ("pulse", "72 / min", 72),
+        ("hba1c", Decimal("7.10"), 7.1),
+        ("hba1c", np.float32(7.1), 7.1),
+        ("insulin", np.True_, 1),
     ],
 )
 def test_a_value_is_read_into_its_standard_unit(name, typed, value):
@@ -80,6 +91,10 @@ def test_urea_is_converted_to_urea_nitrogen(typed):
         ({"birth_date": "1990-01-01", "diagnosis_date": "1989-12-01"}, "diagnosis_date", "before the birth"),
         ({"known_retinopathy": "no", "last_exam_grade": "severe"}, "known_retinopathy", "severe"),
         ({"bun": 20, "urea": 43}, "urea", "only one"),
+        ({"urea": 6.1}, "urea", "6.1 mmol/L?"),
+        ({"systolic_bp": "140/90"}, "systolic_bp", "Type one number"),
+        ({"hba1c": "7·5"}, "hba1c", "not a number"),
+        ({"birth_date": pd.NaT}, "birth_date", "not a date"),
     ],
 )
 def test_an_impossible_value_is_refused_with_its_mend(typed, field, mend):
@@ -122,3 +137,12 @@ def test_every_unit_gives_the_same_value_and_what_was_typed_reads_back(data, spe
 def test_any_text_is_either_read_or_refused(name, text):
     checked = check({name: text})
     assert (name in checked.entries) != (name in checked.problems)
+
+
+def test_a_low_urea_is_read_once_its_unit_is_stated():
+    assert check({"urea": "10.7 mg/dL"}).number("bun") == pytest.approx(5)
+
+
+@pytest.mark.parametrize("day", [pd.Timestamp("1960-01-02 23:30"), np.datetime64("1960-01-02", "ns"), date(1960, 1, 2)])
+def test_a_date_is_read_as_analysts_libraries_hold_it(day):
+    assert check({"birth_date": day}).day("birth_date") == date(1960, 1, 2)

@@ -30,6 +30,7 @@ def _yes_no(name: str, label: str, synonyms: str = "") -> Choice:
     return Choice(name, label, ("no", "yes"), _YES_NO, synonyms=synonyms)
 
 
+_TYPE_FORMS = ("{}", "{}.0", "t{}", "t{}d", "t{}dm", "type_{}", "type-{}")
 _CHOLESTEROL = _mg_dl("mmol/L", 0.02586)
 _GRADE_SPELLINGS = (
     dict.fromkeys(("no", "normal", "clear", "nodr", "noretinopathy", "r0", "r0m0"), "none")
@@ -52,7 +53,7 @@ _INPUTS: tuple[Input, ...] = (
         "diabetes_type",
         "Diabetes type",
         ("type 1", "type 2", "other"),
-        {form.format(n): f"type {n}" for n in (1, 2) for form in ("{}", "t{}", "t{}d", "t{}dm", "type_{}", "type-{}")},
+        {form.format(n): f"type {n}" for n in (1, 2) for form in _TYPE_FORMS} | {"typei": "type 1", "typeii": "type 2"},
         synonyms="type of diabetes",
     ),
     Quantity(
@@ -112,11 +113,11 @@ _INPUTS: tuple[Input, ...] = (
     Quantity(
         "hemoglobin",
         "Haemoglobin",
-        (Unit("g/dL"), Unit("g/L", 10), Unit("mmol/L", 1 / 1.61)),
+        (Unit("g/dL", spellings=("g%", "gm%", "gm/dL")), Unit("g/L", 10), Unit("mmol/L", 1 / 1.61)),
         (3, 25),
         typical=(10, 17),
         synonyms="hb, hgb",
-        loinc="718-7 20509-6 59260-0",
+        loinc="718-7 20509-6 59260-0 30313-1 30350-3",
     ),
     Quantity(
         "urine_acr",
@@ -132,7 +133,7 @@ _INPUTS: tuple[Input, ...] = (
         "urine_protein",
         "Urine protein",
         ("negative", "trace", "1+", "2+", "3+", "4+"),
-        {"0": "negative"},
+        dict.fromkeys(("0", "0.0", "neg", "nil"), "negative") | {"+" * n: f"{n}+" for n in range(1, 5)},
         synonyms="proteinuria",
         loinc="20454-5 2887-8",
     ),
@@ -153,7 +154,7 @@ _INPUTS: tuple[Input, ...] = (
         (0.1, 25),
         skewed=True,
         synonyms="creat, cr, scr",
-        loinc="2160-0 38483-4 14682-9",
+        loinc="2160-0 38483-4 14682-9 77140-2",
     ),
     Quantity(
         "glucose",
@@ -171,7 +172,7 @@ _INPUTS: tuple[Input, ...] = (
         (10, 10_000),
         skewed=True,
         synonyms="triglyceride, tg, trig, trigs",
-        loinc="2571-8 14927-8 35217-9",
+        loinc="2571-8 14927-8 35217-9 3043-7",
     ),
     Quantity(
         "total_cholesterol",

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from difflib import get_close_matches
 from functools import cache
 from math import isnan, nan
 from operator import ge, lt
@@ -17,6 +16,8 @@ from retinatriage.inputs.kinds import Choice, Day, Entry, Quantity, UnreadableEr
 
 LONGEST_TEXT = 100
 DAYS_A_YEAR = 365.25
+LOWEST_BARE_UREA_MG_DL = 12
+"""Most results in mmol/L lie below it, and hardly any in mg/dL."""
 
 FOLLOWS_FROM = {"age": "birth_date", "diabetes_years": "diagnosis_date"}
 
@@ -132,9 +133,9 @@ def number_of(name: str, entry: Entry) -> float:
 
 
 def _as_text(value: object) -> str:
-    if isinstance(value, datetime):
-        value = value.date()
-    return "" if value is None else str(value).strip()
+    text = "" if value is None else str(value).strip()
+    # Cut from its text, since pandas' NaT is a datetime that has no date.
+    return text.partition(" ")[0] if isinstance(value, datetime) else text
 
 
 def read_value(name: str, text: str, today: date) -> tuple[str, Entry]:
@@ -142,7 +143,7 @@ def read_value(name: str, text: str, today: date) -> tuple[str, Entry]:
     if len(text) > LONGEST_TEXT:
         raise UnreadableError(f"This is longer than {LONGEST_TEXT} characters. Type one value.")
     if name == "urea" and isinstance(bun := CATALOGUE["bun"], Quantity):
-        return bun.name, bun.read(re.sub(r"(?i)mg\s*/\s*dl$", "", text), UREA_MG_DL)
+        return bun.name, _read_urea(bun, text)
     if name not in CATALOGUE:
         raise UnreadableError(_unknown(name))
     entry = CATALOGUE[name].read(text)
@@ -151,7 +152,16 @@ def read_value(name: str, text: str, today: date) -> tuple[str, Entry]:
     return name, entry
 
 
+def _read_urea(bun: Quantity, text: str) -> Entry:
+    entry = bun.read(re.sub(r"(?i)mg\s*/\s*dl$", UREA_MG_DL.symbol, text), UREA_MG_DL)
+    if text[-1].isdigit() and UREA_MG_DL.from_standard(float(entry.value)) < LOWEST_BARE_UREA_MG_DL:
+        raise UnreadableError(f"{text} is very low for mg/dL. Did you mean {text} mmol/L? Give it with its unit.")
+    return entry
+
+
 def _unknown(name: str) -> str:
+    from difflib import get_close_matches
+
     by_label = {spec.label.lower(): spec.name for spec in CATALOGUE.values()} | {known: known for known in CATALOGUE}
     close = get_close_matches(name[:LONGEST_TEXT].lower(), by_label, n=1)
     mend = f"Did you mean {by_label[close[0]]}?" if close else "`retinatriage assess --help` lists them."

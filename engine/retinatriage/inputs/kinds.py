@@ -12,7 +12,7 @@ EARLIEST_DATE = date(1900, 1, 1)
 
 _NUMBER_AND_UNIT = re.compile(r"([-+]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+))\s*([^0-9.,\s].*)?")
 _MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
-_ISO_DATE = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})")
+_ISO_DATE = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})(?:[T ]00:00(?::00(?:\.0+)?)?)?")
 
 
 class UnreadableError(ValueError):
@@ -93,7 +93,8 @@ class Quantity(Named):
 
     def read(self, text: str, unit: Unit | None = None) -> Entry:
         """Read a number with its unit. A bare number is in `unit`, or else in the standard unit."""
-        if not (match := _NUMBER_AND_UNIT.fullmatch(text)):
+        match = _NUMBER_AND_UNIT.fullmatch(text)
+        if not match or (match[2] and not (match[2][0].isalpha() or fold(match[2]) in self._by_spelling)):
             raise UnreadableError(f"“{text}” is not a number. Type one number, or leave it blank if unknown.")
         digits, stated = match.groups()
         unit = self.unit_named(stated) if stated else unit or self.units[0]
