@@ -162,3 +162,30 @@ def test_the_form_is_ready_before_any_heavy_library_loads():
         "print(sorted({'numpy', 'matplotlib', 'pandas', 'sqlite_utils', 'click'} & sys.modules.keys()))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "answer"),
+    [
+        ("sex", "female", "female"),
+        ("sex", "fm", "male"),
+        ("diabetes_type", "type 2", "type 2"),
+        ("insulin", "unknown", ""),
+        ("insulin", "n/a", ""),
+        ("insulin", "not known", ""),
+        ("insulin", "yesno", "no"),
+        ("last_exam_grade", "Moderate", "moderate"),
+        ("last_exam_grade", "ungradable", "ungradable"),
+    ],
+)
+def test_an_answer_typed_as_a_word_is_that_answer_at_any_speed(user, page, qapp, name, keys, answer):
+    usual = qapp.keyboardInputInterval()
+    qapp.setKeyboardInputInterval(0)
+    user.fill(**{name: keys})
+    qapp.setKeyboardInputInterval(usual)
+    assert page.form.fields[name].text() == answer
+
+
+def test_both_pressures_can_be_typed_as_they_are_written(user, page):
+    user.fill(diastolic_bp="70", systolic_bp="142/84")
+    assert page.form.values() == {"systolic_bp": "142 mmHg", "diastolic_bp": "84 mmHg"}

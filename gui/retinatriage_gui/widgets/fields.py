@@ -4,17 +4,19 @@ None is a spin box: Qt's reads "7,5" as 75, and "53" in a field that ends at 20 
 """
 
 from contextlib import suppress
+from time import monotonic
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut, QWheelEvent
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QShortcut, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QScrollArea, QSizePolicy, QWidget
 
 from retinatriage.inputs.acuity import Acuity
 from retinatriage.inputs.catalogue import Input
-from retinatriage.inputs.kinds import Choice, Day, Quantity, Text, UnreadableError
+from retinatriage.inputs.kinds import Choice, Day, Quantity, Text, UnreadableError, fold
 from retinatriage_gui.widgets.parts import column, label, row, set_role
 
 IN_USE_MARK, IN_USE = "•", "Used by the model"
+NEW_WORD_AFTER_S = 2
 
 
 class Select(QComboBox):
@@ -114,9 +116,12 @@ class QuantityField(TextField):
     def set_text(self, text: str) -> None:
         """Show an entry as it was typed, or go back to blank in the usual unit."""
         number, _, symbol = text.partition(" ")
-        self.line.clear()
-        self.unit.setCurrentIndex(self.unit.findText(symbol) if symbol else self._usual)
-        self.line.setText(number)
+        before = self.text()
+        with QSignalBlocker(self):
+            self.unit.setCurrentIndex(self.unit.findText(symbol) if symbol else self._usual)
+            self.line.setText(number)
+        if self.text() != before:
+            self.changed.emit()
 
     def use_si(self, si: bool) -> None:
         """A number that is already typed keeps its unit."""
@@ -145,22 +150,40 @@ class QuantityField(TextField):
 
 
 class _Answers(Select):
-    """One key chooses an answer ("y", "f", "2"), and Backspace takes it back."""
+    """One key chooses an answer ("y", "f", "2"), as does its whole word. Any other word leaves it unknown.
+
+    Qt's own search starts anew after a short pause, so that the "m" of a slowly typed "female" would choose "male".
+    """
 
     def __init__(self, spec: Choice) -> None:
         super().__init__()
-        self._spec = spec
+        self._spec, self._word, self._last_key = spec, "", 0.0
         self.addItems(["", *spec.options])
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._word = ""
+        super().focusInEvent(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = event.text()
         if event.key() in (Qt.Key.Key_Backspace, Qt.Key.Key_Delete):
+            self._word = ""
             self.setCurrentIndex(0)
+        elif key.isprintable() and (key.strip() or (key and self._word)):
+            self._type(fold(key))
         else:
             super().keyPressEvent(event)
-            # Qt searches by first letters alone, and would stay on "yes" for an "n" typed straight after a "y".
-            if event.text() in "0123456789yn" and event.text():
-                with suppress(UnreadableError):
-                    self.setCurrentText(self._spec.read(event.text()).typed)
+
+    def _type(self, key: str) -> None:
+        word, answer = self._word, self._answer_to(self._word)
+        finished = (answer and word in (word[0], fold(answer))) or monotonic() - self._last_key > NEW_WORD_AFTER_S
+        starts_anew = finished and not self._answer_to(word + key) and self._answer_to(key)
+        self._word, self._last_key = key if starts_anew else word + key, monotonic()
+        self.setCurrentText(self._answer_to(self._word))
+
+    def _answer_to(self, word: str) -> str:
+        begun = (option for option in self._spec.options if word and fold(option).startswith(word))
+        return self._spec.spellings.get(word) or next(begun, "")
 
 
 class ChoiceField(Field):

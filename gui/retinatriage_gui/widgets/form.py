@@ -1,5 +1,6 @@
 """The fields of a visit, in sections."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -58,6 +59,7 @@ class Form(QWidget):
         self._more_section.hide()
         sections = {"Patient": [self.patient_id, self.name, self._add("birth_date")]}
         sections |= {heading: [self._add(name) for name in names] for heading, names in SECTIONS.items()}
+        self.fields["systolic_bp"].changed.connect(self._split_pressures)
         self._last = [*self.fields.values()][-1]
         headings = {heading: row(label(heading, "heading"), STRETCH) for heading in sections}
         headings["Patient"].addWidget(self.vision_button)
@@ -118,6 +120,16 @@ class Form(QWidget):
         for name, field in self.fields.items():
             if isinstance(field, QuantityField):
                 field.line.setPlaceholderText(derived.get(name, ""))
+
+    def _split_pressures(self) -> None:
+        """Pressures are written 140/90: the stroke moves on to the second field."""
+        systolic, diastolic = self.fields["systolic_bp"], self.fields["diastolic_bp"]
+        assert isinstance(systolic, TextField)
+        if both := re.fullmatch(r"\s*(\d+)\s*/\s*(\d*)\s*(?:mm ?hg)?", systolic.line.text(), re.IGNORECASE):
+            systolic.set_text(both[1])
+            if both[2]:
+                diastolic.set_text(both[2])
+            diastolic.setFocus(Qt.FocusReason.TabFocusReason)
 
     def _add(self, name: str) -> Field:
         return self._adopt(name, field_for(CATALOGUE[name]))
