@@ -166,3 +166,20 @@ def test_erasure_spares_another_person_whose_id_was_once_mistyped(history, bring
     history.patients.correct("B", Patient("A", "Zoë Fictional"))
     history.erase("A")
     assert shown(history, "patient_id") == [("B",), ("C",)]
+
+
+def test_different_people_with_one_id_have_their_own_calls_until_the_id_is_erased(history, bring, tmp_path):
+    bring("id,name,hba1c\nA,Ann Madeup,9\nA,Bo Invented,8\nA 1,Cy Madeup,7\n")
+    history.worklist.note_call(board(history).keys[0], "booked")
+    bring("id,name,hba1c\nA,Bo Invented,8\nA,Ann Madeup,9\nA 1,Cy Madeup,7\nA,Di Madeup,6\n")
+    history.worklist.remove(board(history).keys[3])
+    assert shown(history, "patient_id", "name", "call_status") == [
+        ("A", "Ann Madeup", "booked"),
+        ("A", "Bo Invented", "to call"),
+        ("A 1", "Cy Madeup", "to call"),
+    ]
+    assert board(history).rows(only=WITH_PROBLEMS).tolist() == [1, 0]
+    assert history.export(path := tmp_path / "out.json") == 2
+    assert [len(held["worklist"]["rows"]) for held in json.loads(path.read_bytes())] == [2, 1]
+    history.erase("A")
+    assert (shown(history, "patient_id"), history.worklist.summary().calls) == ([("A 1",)], {})

@@ -65,7 +65,7 @@ def _roster(patients: Sequence[Checked]) -> Roster:
     names = {name for given in patients for name in given.entries}
     inputs = {name: Coded.of(given.entries.get(name) for given in patients).map(Cell) for name in names}
     nameless = [""] * len(patients)
-    return Roster(nameless, nameless, nameless, np.zeros(len(patients), int), inputs, date.today())
+    return Roster(nameless, nameless, nameless, nameless, np.zeros(len(patients), int), inputs, date.today())
 
 
 def _oedema_unknown(exam: Exam) -> bool:

@@ -37,7 +37,7 @@ _INSERT = "INSERT INTO worklist_rows (key, id, name, phone, line, inputs) VALUES
 
 class Listed(NamedTuple):
     key: str
-    """The ID, or what stands in for it."""
+    """The ID, with a mark after it if it is missing or shared."""
     id: str
     name: str
     phone: str

@@ -5,11 +5,17 @@ from typing import Any
 
 import msgspec
 
+from retinatriage.exchange.lists.people import APART
 from retinatriage.records.driver import Database
 from retinatriage.records.text import folded_name
 
 _TABLES = ("worklist_rows", "worklist_calls")
-_AMONG = "key IN (SELECT value FROM json_each(?))"
+
+
+def _among(table: str) -> str:
+    """The rows under some keys, and under their marked forms, which sort ahead of the key and a space."""
+    return f"""{table} WHERE key IN (SELECT own.key FROM json_each(?) CROSS JOIN {table} AS own
+                                     ON own.key >= value AND own.key < value || ' ')"""
 
 
 def may_be_one(name: str, other: str) -> bool:
@@ -30,7 +36,7 @@ def keys_of(db: Database, patient: int) -> list[str]:
 def holds(db: Database, keys: Sequence[str]) -> bool:
     """`db` may be a backup from before there was a worklist."""
     tables = set(_TABLES) & set(db.table_names())
-    return any(db.execute(f"SELECT 1 FROM {table} WHERE {_AMONG}", [_json(keys)]).fetchall() for table in tables)
+    return any(db.execute(f"SELECT 1 FROM {_among(table)}", [_json(keys)]).fetchall() for table in tables)
 
 
 def forget(db: Database, keys: Sequence[str]) -> None:
@@ -38,7 +44,7 @@ def forget(db: Database, keys: Sequence[str]) -> None:
                 WHERE kept.id IN (SELECT value FROM json_each(?))"""
     everyone = [*keys, *(key for (key,) in db.execute(merged, [_json(keys)]))]
     for table in _TABLES:
-        db.execute(f"DELETE FROM {table} WHERE {_AMONG}", [_json(everyone)])
+        db.execute(f"DELETE FROM {_among(table)}", [_json(everyone)])
 
 
 def merge_calls(db: Database, duplicate_id: str, kept_id: str) -> None:
@@ -55,15 +61,17 @@ def merge_calls(db: Database, duplicate_id: str, kept_id: str) -> None:
 def as_exported(db: Database, keys: Sequence[str]) -> dict[str, Any]:
     """Empty for a patient of whom the worklist holds nothing."""
     among = [_json(keys)]
-    rows = db.query(f"SELECT id, name, phone, line, inputs FROM worklist_rows WHERE {_AMONG} ORDER BY number", among)
+    rows = db.query(f"SELECT id, name, phone, line, inputs FROM {_among('worklist_rows')} ORDER BY number", among)
     listed = [row | {"inputs": msgspec.json.decode(row["inputs"])} for row in rows]
-    calls = list(db.query(f"SELECT status, note, time, account FROM worklist_calls WHERE {_AMONG}", among))
+    calls = list(db.query(f"SELECT status, note, time, account FROM {_among('worklist_calls')}", among))
     return {"worklist": {"rows": listed, "calls": calls}} if listed or calls else {}
 
 
 def without_records(db: Database) -> Iterator[str]:
-    everyone = "SELECT key FROM worklist_rows UNION SELECT key FROM worklist_calls EXCEPT SELECT id FROM patients"
-    return (key for (key,) in db.execute(everyone))
+    everyone = """SELECT iif(instr(key, ?1) > 1, substr(key, 1, instr(key, ?1) - 1), key)
+                  FROM (SELECT key FROM worklist_rows UNION ALL SELECT key FROM worklist_calls)
+                  EXCEPT SELECT id FROM patients"""
+    return (key for (key,) in db.execute(everyone, [APART]))
 
 
 def _json(keys: Sequence[str]) -> str:

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date
-from hashlib import sha256
 from itertools import count, islice
 
 import msgspec
@@ -12,6 +11,7 @@ import numpy as np
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists.cells import BLANK, Cell, read_cell
 from retinatriage.exchange.lists.coded import Coded
+from retinatriage.exchange.lists.people import APART, mark
 from retinatriage.exchange.lists.progress import Progress
 from retinatriage.exchange.lists.roster import Roster, cross_checked
 from retinatriage.inputs.catalogue import CATALOGUE
@@ -22,9 +22,6 @@ from retinatriage.records.worklist_links import may_be_one
 
 ROWS_AT_ONCE = 2048
 
-_NO_ID = "\x1f"
-"""No ID holds a control character."""
-
 
 def as_listed(roster: Roster, progress: Progress) -> Iterator[Listed]:
     members = [Coded(c.codes, [_member(name, cell) for cell in c.values]) for name, c in roster.inputs.items()]
@@ -33,15 +30,15 @@ def as_listed(roster: Roster, progress: Progress) -> Iterator[Listed]:
     for start in range(0, len(roster), ROWS_AT_ONCE):
         progress("Saving", start / len(roster))
         part = slice(start, start + ROWS_AT_ONCE)
-        people = zip(roster.ids[part], roster.names[part], roster.phones[part], born[part], strict=True)
+        people = zip(roster.people[part], roster.names[part], roster.phones[part], born[part], strict=True)
         values = zip(*(column.take(part) for column in members), strict=True)
         for (one, name, phone, day), line, own in zip(people, roster.lines[part].tolist(), values, strict=True):
             inputs = "{" + ",".join(filter(None, own)) + "}"
             # With no ID, a call follows a name and birth date that only one row has, or else the very same row.
-            key = one or _stand_in(
+            key = one or mark(
                 (name, day) if name and day and namesakes[name, day] == 1 else (name, phone, line, inputs)
             )
-            yield Listed(key, one, name, phone, line, inputs)
+            yield Listed(key, one.partition(APART)[0], name, phone, line, inputs)
     progress("Saving", 1)
 
 
@@ -52,7 +49,6 @@ def load_roster(worklist: Worklist, rows: int, progress: Progress) -> tuple[Rost
         today, examined = date.today(), {chart.patient.id: chart for chart in charts}
         decode = msgspec.json.Decoder(dict[str, Stored]).decode
         keys: list[str] = []
-        ids: list[str] = []
         names: list[str] = []
         phones: list[str] = []
         lines = []
@@ -62,14 +58,13 @@ def load_roster(worklist: Worklist, rows: int, progress: Progress) -> tuple[Rost
             progress("Opening", len(keys) / max(rows, 1))
             inputs = [decode(row.inputs) for row in batch]
             for row, own in zip(batch, inputs, strict=True):
-                if (chart := examined.get(row.id)) and may_be_one(row.name, chart.patient.name):
+                if (chart := examined.get(row.key)) and may_be_one(row.name, chart.patient.name):
                     _take_exam(own, chart, today)
             for name in set[str]().union(*inputs) - places.keys():
                 places[name], codes[name] = defaultdict(count(1).__next__, {"": 0}), [np.zeros(len(keys), np.int32)]
             for name, known in places.items():
                 codes[name].append(np.array([known[own.get(name, "")] for own in inputs], np.int32))
             keys += (row.key for row in batch)
-            ids += (row.id and row.key for row in batch)
             names += (row.name for row in batch)
             phones += (row.phone for row in batch)
             lines += [row.line for row in batch]
@@ -79,13 +74,11 @@ def load_roster(worklist: Worklist, rows: int, progress: Progress) -> tuple[Rost
             name: Coded(np.concatenate(codes[name]), [_cell(name, stored, today) for stored in places[name]])
             for name in places.keys() & CATALOGUE.keys()
         }
-        return Roster(ids, names, phones, np.array(lines), cross_checked(read, len(keys), today), today), keys
+        ids = [key.partition(APART)[0] for key in keys]
+        people = [one and key for one, key in zip(ids, keys, strict=True)]
+        return Roster(ids, names, phones, people, np.array(lines), cross_checked(read, len(keys), today), today), keys
 
     return worklist.read(take)
-
-
-def _stand_in(facts: object) -> str:
-    return _NO_ID + sha256(msgspec.json.encode(facts)).hexdigest()[:32]
 
 
 def _member(name: str, cell: Cell) -> str:

@@ -208,3 +208,13 @@ def test_gradual_symptoms_refer_a_recently_examined_patient_behind_sudden_ones(s
         + "".join(f"{n},6,{ago(9)},none,{both}\n" for n, both in enumerate(["N,N", "x,", "blurry,0", ",Y"]))
     )
     assert [row["patient_id"] + row["urgency"] for row in rows] == ["3urgent", "1refer", "2refer", "0routine"]
+
+
+def test_different_people_with_one_id_both_stay_on_the_list(scored):
+    rows = scored(
+        "id,name,dob,hba1c,deceased\nA,Ann Madeup,,9,\nA,Bo Invented,,9,yes\nB,,1960-01-02,9,\nB,,1970-01-02,9,\n"
+        'C,Zoë Fictional,1960-01-02,9,\nC,"FICTIONAL, Zoe",,5,\nC,,1960-01-02,5,\n'
+    )
+    rows.sort(key=lambda row: row["row"])
+    assert [row["status"] for row in rows] == ["scored", "deceased", *["scored"] * 3, *["duplicate"] * 2]
+    assert ["has this ID" in row["problems"] for row in rows] == [True] * 4 + [False] * 3

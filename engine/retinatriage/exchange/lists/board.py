@@ -1,6 +1,5 @@
 """A ranking as it is worked through: its calls, its filters, and what a week's slots are expected to find."""
 
-import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 from retinatriage.care.rules import LEVELS
 from retinatriage.exchange.lists.calls import CALL_STATUSES, OPEN, Call
 from retinatriage.exchange.lists.lines import Lines
+from retinatriage.exchange.lists.people import plain
 from retinatriage.exchange.lists.ranking import Ranking, Status
 
 WITH_PROBLEMS = "problems"
@@ -42,8 +42,8 @@ class Board:
         self.ranking, self.keys = ranking, keys
         self._lines, roster = Lines(ranking), ranking.roster
         searched = map(" ".join, zip(roster.ids, roster.names, roster.phones, strict=True))
-        self._searched = np.fromiter(map(_plain, searched), np.dtypes.StringDType(), len(keys))
-        self._with_problems = np.zeros(len(keys), bool)
+        self._searched = np.fromiter(map(plain, searched), np.dtypes.StringDType(), len(keys))
+        self._with_problems = np.fromiter(map(roster.shares_id, range(len(keys))), bool)
         for column in roster.inputs.values():
             self._with_problems |= column.array(lambda cell: bool(cell.problem), bool)
         self.calls: dict[str, Call] = {}
@@ -58,14 +58,14 @@ class Board:
     def rows(
         self, search: str = "", calls: Collection[str] = CALL_STATUSES, only: Status | str | None = None
     ) -> np.ndarray:
-        """In rank order. `only` is a status, an urgency, or `WITH_PROBLEMS` for rows with a cell set aside."""
+        """In rank order. `only` is a status, an urgency, or `WITH_PROBLEMS` for rows that need a check."""
         ranking = self.ranking
         shown = np.isin(self._called, [CALL_STATUSES.index(status) for status in calls])
         if isinstance(only, Status):
             shown &= ranking.statuses == only
         elif only:
             shown &= self._with_problems if only == WITH_PROBLEMS else ranking.levels == LEVELS.index(only)
-        for word in _plain(search).split():
+        for word in plain(search).split():
             shown &= np.strings.find(self._searched, word) >= 0
         return ranking.order.compress(shown[ranking.order])
 
@@ -91,9 +91,3 @@ class Board:
             "call_date": [f"{call.time.astimezone():%Y-%m-%d}" if call else "" for call in calls],
             "note": [call.note if call else "" for call in calls],
         }
-
-
-def _plain(text: str) -> str:
-    if not text.isascii():
-        text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    return text.casefold().replace(",", " ")

@@ -12,6 +12,7 @@ from retinatriage.exchange.lists.ranking import Ranking, Status
 from retinatriage.inputs.catalogue import CATALOGUE
 
 DIGITS = 6
+SHARED_ID = "Another row has this ID with another name or birth date. Both are kept: check the IDs."
 
 
 class Lines:
@@ -65,7 +66,7 @@ class Lines:
         return reasons
 
     def _problems(self, rows: np.ndarray) -> list[str]:
-        problems = [""] * len(rows)
+        problems = [SHARED_ID if self._roster.shares_id(row) else "" for row in rows.tolist()]
         for said, noted in self._notes:
             for place in np.flatnonzero(noted[said.codes[rows]]).tolist():
                 problems[place] = f"{problems[place]} {said[rows[place]]}".lstrip()

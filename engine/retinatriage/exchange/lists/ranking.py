@@ -132,7 +132,7 @@ def rank(roster: Roster, pack: Pack, settings: Settings, progress: Progress = qu
     preferred = np.lexsort(
         (-priorities, np.isnan(risk), statuses != Status.KNOWN_RETINOPATHY, levels, ~dead, levels > 0)
     )
-    kept = _one_row_each(roster.ids, preferred)
+    kept = _one_row_each(roster.people, preferred)
     statuses[kept != np.arange(len(roster))] = Status.DUPLICATE
     unranked = (statuses == Status.DUPLICATE) | dead
     same_day, grades = np.nan_to_num(roster.numbers(["sudden_symptoms", "last_exam_grade"])).T
@@ -194,10 +194,10 @@ def _with_unscored(priorities: np.ndarray, levels: np.ndarray) -> np.ndarray:
     return priorities
 
 
-def _one_row_each(ids: list[str], preferred: np.ndarray) -> np.ndarray:
-    """For each row, the most preferred of those with its ID."""
-    kept = np.arange(len(ids))
-    if len(set(ids)) < len(ids):
+def _one_row_each(people: list[str], preferred: np.ndarray) -> np.ndarray:
+    """For each row, the most preferred of its person's."""
+    kept = np.arange(len(people))
+    if len(set(people)) < len(people):
         first: dict[str, int] = {}
-        kept[preferred] = [first.setdefault(ids[row], row) if ids[row] else row for row in preferred.tolist()]
+        kept[preferred] = [first.setdefault(people[row], row) if people[row] else row for row in preferred.tolist()]
     return kept

@@ -34,6 +34,8 @@ class Roster:
     """Empty for a row that has none, as are `names` and `phones`."""
     names: list[str]
     phones: list[str]
+    people: list[str]
+    """Equal for the rows of one person, as `tell_apart` gives them."""
     lines: np.ndarray
     """Each row's number as a spreadsheet shows it; 0 for a patient who came by another way."""
     inputs: Inputs
@@ -42,6 +44,9 @@ class Roster:
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    def shares_id(self, row: int) -> bool:
+        return self.people[row] != self.ids[row]
 
     def cells(self, name: str) -> Coded[Cell]:
         return self.inputs.get(name) or Coded.filled(BLANK, len(self))

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -11,6 +11,7 @@ from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists.cells import YES_NO, code, is_blank, tidy
 from retinatriage.exchange.lists.columns import Column
 from retinatriage.exchange.lists.headers import ABOUT_THE_PERSON, find_header
+from retinatriage.exchange.lists.people import tell_apart
 from retinatriage.exchange.lists.roster import Roster, cross_checked
 from retinatriage.exchange.lists.sheets import Sheet
 
@@ -55,7 +56,8 @@ class Table(Roster):
 def make_table(sheet: Sheet, columns: Sequence[Column], today: date) -> Table:
     ids, names, phones = (_about(name, sheet, columns) for name in ABOUT_THE_PERSON)
     read = {name: cells for column in columns for name, cells in column.inputs.items()}
-    return Table(ids, names, phones, sheet.lines, cross_checked(read, len(ids), today), today, sheet, columns)
+    table = Table(ids, names, phones, ids, sheet.lines, cross_checked(read, len(ids), today), today, sheet, columns)
+    return replace(table, people=tell_apart(ids, names, table.texts("birth_date")))
 
 
 def _about(name: str, sheet: Sheet, columns: Sequence[Column]) -> list[str]:

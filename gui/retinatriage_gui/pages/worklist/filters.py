@@ -18,7 +18,7 @@ KINDS: dict[str, Status | str | None] = {
     THIS_WEEK: None,
     **{level.capitalize(): level for level in LEVELS},
     **{status.text.capitalize(): status for status in Status},
-    "Cell set aside": WITH_PROBLEMS,
+    "Needs a check": WITH_PROBLEMS,
 }
 CALLS = {"Any call status": CALL_STATUSES, "Not yet booked": OPEN, **{s.capitalize(): (s,) for s in CALL_STATUSES}}
 
