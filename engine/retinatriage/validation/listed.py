@@ -18,7 +18,7 @@ from retinatriage.validation.sample import CASE_GRADES, Sample, by_grade, checke
 
 _REFERABLE = re.compile(r"referr?able|\brdr\b")
 _NARROWER = re.compile(r"refer|moderate|severe|prolif|edema|macul|threat|\b(n?pdr|rdr|[sv]tdr|dm[eo]|csm[eo])\b")
-_PLAIN = re.compile(r"((has|any|diabetic) )*(retinopathy|dr)( (found|present|yn|y n))?")
+_PLAIN = re.compile(r"((has|any|diabetic) )*(retinopathy|dr)( (found|present|status|yn|y n))?")
 
 
 def needed(pack: Pack) -> set[str]:

@@ -232,3 +232,32 @@ def test_a_remembered_setting_gives_way_to_values_that_speak_against_it(listed):
     sheet = sheets.read_sheet(listed("Born,Sugar,Sex\n01/25/1960,64,1\n02/03/1960,53,2\n02/03/1961,75,2\n"))
     remembered = ["Born=birth_date:dmy", "Sugar=hba1c:%", "Sex=sex:1=male,2=female"]
     assert still_fitting(sheet, remembered, TODAY) == ["Born=birth_date", "Sugar=hba1c", remembered[2]]
+
+
+def test_a_databases_stand_in_for_no_date_is_not_a_death(listed):
+    cells = ["1900-01-01 00:00:00.000", "01/01/1970", "1/1/1900", "0000-00-00", "9999-12-31", "2025-01-01"]
+    table = one_column(listed, "Date of death", cells)
+    assert (table.texts("deceased"), list(table.set_aside())) == ([""] * 5 + ["yes"], [])
+
+
+def test_plain_numbers_among_a_spreadsheets_percentages_keep_their_size(listed):
+    table = one_column(listed, "HbA1c", ["0.072", "0.091", "0.11", "8.4", "7.5%", "64 mmol/mol"])
+    assert values(table, "hba1c") == [7.2, 9.1, 11, 8.4, 7.5, 8.01]
+
+
+def test_grades_in_numbers_are_asked_about_and_the_offered_flag_reads_them(listed):
+    flag = "DR grade=last_exam_grade:0=none,1=mild,2=moderate,3=severe,4=proliferative"
+    with pytest.raises(RefusedError, match=flag):
+        one_column(listed, "DR grade", ["0", "2", ""])
+    assert one_column(listed, "DR grade", ["0", "2", ""], flag).texts("last_exam_grade") == ["none", "moderate", ""]
+
+
+def test_an_outcome_may_be_in_words_and_an_ungradable_exam_has_none(listed):
+    table = one_column(listed, "found", ["DR", "No DR", "no_retinopathy", "Ungradable", "Y", "none"])
+    np.testing.assert_array_equal(table.outcome("found"), [1, 0, 0, np.nan, 1, 0])
+
+
+@pytest.mark.parametrize("codes", ["A=type 1,B=type 2", "A = type 1; B = type 2", "A=type 1 B=type 2"])
+def test_each_codes_meaning_is_read_whole(listed, codes):
+    table = one_column(listed, "kind", ["A", "B"], f"kind=diabetes_type:{codes}")
+    assert table.texts("diabetes_type") == ["type 1", "type 2"]

@@ -24,6 +24,8 @@ DATE_ORDERS = {"dmy": "day first", "mdy": "month first"}
 _BLANK = re.compile(
     r"[-–—.?*_]*|#?n[/.]?a\.?|nan|nat|<na>|null|\(null\)|\\n|nil|none|missing|blank|\(blank\)|u|unk|unknown|nk|n/k|nd|n/d"
     r"|never|pending|declined|refused|nodata|not(?:done|known|recorded|available|measured|tested|stated|applicable)"
+    # What databases write for no date.
+    r"|(?:0+[-/.]0+[-/.]0+|1899-12-3[01]|19[07]0-01-01|0?1[-/.]0?1[-/.]19[07]0|9999-12-31)(?:t?[0:.]+)?"
 )
 _WHOLE = re.compile(r"([0-9]+)[.,]0+")
 _NUMBER = re.compile(
@@ -88,13 +90,16 @@ def decimal_mark(texts: Iterable[str]) -> str:
     return marks.pop() if len(marks) == 1 else ""
 
 
-def as_number(unit: str, mark: str, power: int = 0) -> Retype:
+def as_number(unit: str, mark: str, fractions: bool = False) -> Retype:
+    """With `fractions`, a bare number below 1 is a percentage as a spreadsheet keeps it."""
+
     def retype(text: str) -> tuple[str, str]:
         if not (match := _NUMBER.fullmatch(text)):
             return text, ""
         digits = match["digits"]
         if (own := mark or (".," if " " in digits or "'" in digits else "")[:1]) and _GROUPED[own].fullmatch(digits):
             digits = re.sub(rf"[^0-9{own}]", "", digits)
+        power = 2 if fractions and not match["unit"] and (match["power"] or re.match(r"0?[.,]", digits)) else 0
         if mark == "," or match["power"] or power:
             digits = digits.replace(",", ".")
         if (match["power"] or power) and re.fullmatch(r"[0-9]*\.?[0-9]+", digits):

@@ -25,7 +25,7 @@ from retinatriage.exchange.lists.headers import (
     units_of,
 )
 from retinatriage.inputs.acuity import Acuity
-from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.catalogue import CATALOGUE, GRADES
 from retinatriage.inputs.checking import FOLLOWS_FROM
 from retinatriage.inputs.kinds import Choice, Day, Quantity, Unit, UnreadableError
 
@@ -200,13 +200,15 @@ def _quantity(source: _Source, spec: Quantity, units: Units | None, some_in_si: 
         symbols = [unit.symbol for unit in options]
         if source.told:
             raise source.refuse(" or ".join(symbols))
-        return source.ask(f"“{spelling}” is not a unit of {spec.in_sentence}.", symbols)
+        return source.ask(
+            f"“{spelling}” is not a unit of {spec.in_sentence}. If it is the unit, convert the file first.", symbols
+        )
     unit = stated or options[:2][-1 if units == "si" else 0]
     mark = cells.decimal_mark(source.texts.values)
     numbers = _bare_numbers(source.texts, mark)
     # A spreadsheet keeps a typed 7.2% as 0.072.
-    power = 2 if unit.symbol == "%" and len(numbers) and 0 < np.median(numbers) < spec.possible[1] / 100 else 0
-    if len(numbers) and not power and not (source.told and stated):
+    fractions = unit.symbol == "%" and len(numbers) > 0 and bool(0 < np.median(numbers) < spec.possible[1] / 100)
+    if len(numbers) and not fractions and not (source.told and stated):
         unsaid = not (stated or units)
         fitting = [other for other in options if _fits(spec, other, numbers, typically=unsaid)]
         middle = f"its middle value, {np.median(numbers):g},"
@@ -215,7 +217,7 @@ def _quantity(source: _Source, spec: Quantity, units: Units | None, some_in_si: 
         if unsaid and some_in_si and source.header != name and options[1:2] and options[1] in fitting:
             doubt = f"it states no unit, other columns are in SI units, and {middle} fits more than one."
             return source.ask(doubt, [each.symbol for each in fitting])
-    return source.read(unit.symbol, cells.as_number(unit.symbol, mark, power))
+    return source.read(unit.symbol, cells.as_number(unit.symbol, mark, fractions))
 
 
 def _bare_numbers(texts: Coded[str], mark: str) -> np.ndarray:
@@ -246,7 +248,7 @@ def _acuity(source: _Source) -> Column:
 
 def _choice(source: _Source, spec: Choice) -> Column:
     yes_no = spec.options == ("no", "yes")
-    pairs = re.findall(r"([^=,;/\s]+)\s*=\s*([^=,;/]+?)(?=\s*(?:[,;/]|\S+\s*=|$))", source.meaning.unit)
+    pairs = re.findall(r"([^=,;/\s]+)\s*=\s*([^=,;/]+?)(?=\s*(?:[,;/]|$)|\s+[^=,;/\s]+\s*=)", source.meaning.unit)
     try:
         codes = {cells.code(given): spec.read(meant).typed for given, meant in pairs}
     except UnreadableError:
@@ -260,10 +262,18 @@ def _choice(source: _Source, spec: Choice) -> Column:
         if (other == "2") if yes_no else not present.isdisjoint("012"):
             ways = [f"1={first},{other}={second}" for first, second in (spec.options, spec.options[::-1])]
             return source.ask(f"it is coded 1 and {other}, which systems use both ways round.", ways)
+    if not codes and spec.options == GRADES and _mostly_numbers(source.texts):
+        firsts = (0,) if "0" in present else (0, 1)
+        ways = [",".join(f"{n}={grade}" for n, grade in enumerate(GRADES[:-1], first)) for first in firsts]
+        return source.ask("its grades are numbers, whose meaning depends on the scale.", ways)
     if spec.name == "deceased":
-        dates = (text for text in source.texts.values if _is_date(text, source.today))
+        dates = (text for text in source.texts.values if _is_date(text, source.today) and not cells.is_blank(text))
         codes = dict.fromkeys(map(cells.code, dates), "yes") | codes
     return source.read(stated, cells.as_choice((cells.YES_NO if yes_no else {}) | codes))
+
+
+def _mostly_numbers(texts: Coded[str]) -> bool:
+    return bool(2 * texts.array(_is_bare, bool).sum() > texts.array(lambda text: not cells.is_blank(text), bool).sum())
 
 
 def _is_date(text: str, today: date) -> bool:

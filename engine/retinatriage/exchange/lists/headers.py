@@ -28,7 +28,7 @@ NOTATIONS = {"logMAR": "{} logMAR", "decimal": "{} decimal", "letters": "{} lett
 
 _OWN_SYNONYMS = {
     "patient_id": "mrn, medical record number, nhs number, nhs no, hospital number, patient number, patient no, "
-    "chart number, record number, member id, record id, subject id, pid, identifier, id",
+    "chart number, record number, member id, record id, subject id, participant id, pat id, pid, identifier, id",
     "name": "full name, first name, given name, forename, last name, family name, surname, patient",
     "phone": "telephone, tel, mobile, cell phone, home phone, phone number, contact number",
     "blood_pressure": "bp, sbp dbp",

@@ -20,6 +20,11 @@ _JOINERS = "\u200c\u200d"
 _NOBODY = frozenset(
     {"N/A", "n/a", "#N/A", "NA", "NaN", "nan", "NULL", "null", "unknown", "Unknown", "UNKNOWN", "-", "?"}
 )
+_RESULTS = (
+    {word: float(answer == "yes") for word, answer in YES_NO.items()}
+    | {"dr": 1, "retinopathy": 1, "nodr": 0, "noretinopathy": 0}
+    | dict.fromkeys(("ungradable", "ungradeable"), np.nan)
+)
 
 
 @dataclass(frozen=True)
@@ -43,14 +48,15 @@ class Table(Roster):
         """1 for yes, 0 for no, and NaN where it is not known."""
         header = find_header(header, self.sheet.columns)
         texts = self.sheet.columns[header]
-        unclear = texts.array(lambda text: code(text) not in YES_NO and not is_blank(text), bool)
+        words = texts.map(lambda text: code(text).replace("_", ""))
+        unclear = words.array(lambda word: word not in _RESULTS and not is_blank(word), bool)
         if unclear.any():
             row = int(unclear.argmax())
             raise RefusedError(
                 f"Outcome “{header}”, row {self.sheet.lines[row]}: “{texts[row][:40]}” is neither yes nor no. "
                 "Write yes or no (or 1 or 0), and leave it blank where there was no exam."
             )
-        return texts.array(lambda text: {"yes": 1, "no": 0}.get(YES_NO.get(code(text), ""), np.nan))
+        return words.array(lambda word: _RESULTS.get(word, np.nan))
 
 
 def make_table(sheet: Sheet, columns: Sequence[Column], today: date) -> Table:
