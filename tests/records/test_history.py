@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from datetime import date
 
 import msgspec
@@ -183,6 +184,17 @@ def test_results_are_listed_by_model_version(history):
     assert history.model_versions() == {one: 2, ModelVersion("fictional", "2"): 1}
     assert history.results_by(one) == [third, first]
     assert history.results_by(one, before=third.number) == [first]
+
+
+def test_a_recall_finds_the_results_that_another_model_led(history):
+    under, led = ModelVersion("fictional", "1"), ModelVersion("on-top", "7")
+    both = replace(visit(), model=led, other_models=(under,))
+    first, second, third = (history.save(f"P{n}", each) for n, each in enumerate((both, visit(), both)))
+    assert history.model_versions() == {under: 3, led: 2}
+    assert history.results_by(under, limit=2) == [third, second]
+    assert history.results_by(under, before=second.number) == [first]
+    history.erase("P0")
+    assert history.model_versions() == {under: 2, led: 1}
 
 
 def test_an_export_holds_all_of_one_patient_or_of_everyone(history, home, tmp_path):

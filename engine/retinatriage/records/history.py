@@ -20,6 +20,9 @@ from retinatriage.records.kinds import Chart, Content, Erasure, Event, Exam, Pat
 from retinatriage.records.patients import Patients, admit, number_of
 from retinatriage.records.worklist import Worklist
 
+_MODELS = """(SELECT number AS record, model, version FROM records WHERE model NOTNULL
+              UNION ALL SELECT record, model, version FROM other_models)"""
+
 
 class History:
     """Use it from the thread that opened it. A call that returns is on the disk; one that raises changed nothing."""
@@ -91,16 +94,17 @@ class History:
             return timeline.as_saved(db, patient)
 
     def model_versions(self) -> dict[ModelVersion, int]:
-        """How many results each has made."""
+        """How many results each has had a part in."""
         with self._store.reading() as db:
-            rows = db.execute("SELECT model, version, count(*) FROM records WHERE model NOTNULL GROUP BY 1, 2")
+            rows = db.execute(f"SELECT model, version, count(*) FROM {_MODELS} GROUP BY 1, 2")
             return {ModelVersion(model, version): count for model, version, count in rows}
 
     def results_by(self, model: ModelVersion, before: int | None = None, limit: int = 500) -> list[Record[Assessment]]:
         """Newest first, retired ones too, since they may have been acted on. `before` is a page's last number."""
         with self._store.writing() as db:
             audit.note(db, "viewed", detail=f"results of {model.id} {model.version}")
-            page = "model = ? AND version = ? AND records.number < ? ORDER BY records.number DESC LIMIT ?"
+            numbers = f"SELECT record FROM {_MODELS} WHERE model = ? AND version = ? AND record < ?"
+            page = f"records.number IN ({numbers} ORDER BY 1 DESC LIMIT ?) ORDER BY records.number DESC"
             return timeline.select(db, page, model.id, model.version, before or sys.maxsize, limit)
 
     def audit_trail(self, patient_id: str | None = None, before: int | None = None, limit: int = 500) -> list[Event]:

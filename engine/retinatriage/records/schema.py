@@ -118,3 +118,20 @@ def worklist(db: Database) -> None:
 
         CREATE TABLE worklist_settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
     """)
+
+
+@migrations()
+def other_models(db: Database) -> None:
+    db.executescript("""
+        -- The models that had a part in a result beside the one in `records`, so that a recall finds them all.
+        CREATE TABLE other_models (
+            record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+            model TEXT NOT NULL,
+            version TEXT NOT NULL,
+            PRIMARY KEY (record, model, version)
+        ) STRICT, WITHOUT ROWID;
+        CREATE INDEX other_models_by_model ON other_models (model, version);
+        INSERT INTO other_models
+            SELECT number, json_extract(value, '$.id'), json_extract(value, '$.version')
+            FROM records, json_each(content, '$.other_models');
+    """)

@@ -40,6 +40,8 @@ def append(
             *(msgspec.json.encode(value).decode() for value in (carried, content)),
         ],
     )
+    for other in content.other_models if isinstance(content, Assessment) else ():
+        db.execute("INSERT INTO other_models VALUES (?, ?, ?)", [row.lastrowid, other.id, other.version])
     return select(db, "records.number = ?", row.lastrowid)[0]
 
 
