@@ -1,6 +1,6 @@
 """A patient's tests of sight in words, at one visit and over time."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from math import isnan
@@ -32,13 +32,22 @@ class Series:
         return [(day, eyes[eye].number) for day, eyes in self.visits if eye in eyes and not isnan(eyes[eye].number)]
 
 
-def echoes(inputs: Mapping[str, Entry]) -> Iterator[str]:
-    """Each acuity with its conversion, and the deficits."""
-    for name, entry in inputs.items():
-        if name in PER_EYE and isinstance(spec := PER_EYE[name].spec, Acuity):
-            yield f"{spec.label}: {entry.typed} ({conversion(entry)})"
-    for eye in EYES:
-        yield from (f"{label}, {eye} eye: {letters:g} letters" for label, letters in deficits(inputs, eye).items())
+def echoes(inputs: Mapping[str, Entry]) -> list[str]:
+    return [f"{label}: {value}" for label, value in worked_out(inputs).items()]
+
+
+def worked_out(inputs: Mapping[str, Entry]) -> dict[str, str]:
+    """By label, each acuity with its conversion, and the deficits."""
+    acuities = {
+        spec.label: f"{entry.typed} ({conversion(entry)})"
+        for name, entry in inputs.items()
+        if name in PER_EYE and isinstance(spec := PER_EYE[name].spec, Acuity)
+    }
+    return acuities | {
+        f"{label}, {eye} eye": f"{letters:g} letters"
+        for eye in EYES
+        for label, letters in deficits(inputs, eye).items()
+    }
 
 
 def over_time(assessments: Iterable[Assessment]) -> dict[str, Series]:

@@ -1,25 +1,20 @@
 """What the report and the note both say."""
 
 from retinatriage.care.result import Assessment
+from retinatriage.care.sight import worked_out
 from retinatriage.care.wording import what_is_missing
 from retinatriage.inputs.catalogue import CATALOGUE
-from retinatriage.inputs.vision import EYES, deficits
 
 WHAT_IT_IS = "Risks estimate disease that is present now. They are no diagnosis, and have no clinical validation."
 
 
 def typed_inputs(assessment: Assessment) -> list[tuple[str, str]]:
-    """Each input's label, and its value as it was typed; then the deficits that follow from them."""
-    derived = [
-        (f"{label}, {eye}", f"{letters:g} letters")
-        for eye in EYES
-        for label, letters in deficits(assessment.inputs, eye).items()
-    ]
-    typed = [
-        (CATALOGUE[name].label, entry.typed + (" (from date)" if entry.derived_from else ""))
+    """Each input's label, and its value as it was typed, with an acuity's conversion; then the deficits."""
+    typed = {
+        CATALOGUE[name].label: entry.typed + (" (from date)" if entry.derived_from else "")
         for name, entry in assessment.inputs.items()
-    ]
-    return typed + derived
+    }
+    return list((typed | worked_out(assessment.inputs)).items())
 
 
 def cautions(assessment: Assessment) -> list[str]:

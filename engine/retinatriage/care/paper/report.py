@@ -31,7 +31,7 @@ GUTTER, PADDING = 20, 12
 WATERFALL_ROW = 13
 STEPS_BY_EYE, ROW_BY_EYE = 7, 10
 """With results for each eye, six plots or more share the page."""
-INPUT_COLUMNS = 3
+INPUT_COLUMNS = 3, 2
 
 
 def report(assessment: Assessment, patient_id: str = "", name: str = "") -> Figure:
@@ -108,20 +108,20 @@ def _risk(page: Page, assessment: Assessment, outcome: str, as_decision: bool, s
 
 
 def _inputs(page: Page, inputs: Sequence[tuple[str, str]], top: float) -> float:
-    """Short values fill the columns from top to bottom; a long one gets a line of its own below them."""
-    width = (page.width - GUTTER * (INPUT_COLUMNS - 1)) / INPUT_COLUMNS
-    short = [(label, value) for label, value in inputs if text_width(f"{label} - {value}", TABLE) <= width]
-    rows = ceil(len(short) / INPUT_COLUMNS)
-    for index, (label, value) in enumerate(short):
-        x, y = index // rows * (width + GUTTER), top + index % rows * TABLE.size * LEADING
-        page.write(label, LABEL, y, x, width)
-        page.write(value, TABLE, y, x, width, "right")
-    y = top + rows * TABLE.size * LEADING
+    """Short values fill narrow columns from top to bottom, longer ones wider columns, and the rest a line each."""
+    for columns in INPUT_COLUMNS:
+        width = (page.width - GUTTER * (columns - 1)) / columns
+        short = [(label, value) for label, value in inputs if text_width(f"{label} - {value}", TABLE) <= width]
+        rows = ceil(len(short) / columns)
+        for index, (label, value) in enumerate(short):
+            x, y = index // rows * (width + GUTTER), top + index % rows * TABLE.size * LEADING
+            page.write(label, LABEL, y, x, width)
+            page.write(value, TABLE, y, x, width, "right")
+        top, inputs = top + rows * TABLE.size * LEADING, [each for each in inputs if each not in short]
     for label, value in inputs:
-        if (label, value) not in short:
-            page.write(label, LABEL, y)
-            y = page.write(value, TABLE, y, text_width(label, LABEL) + PADDING)
-    return y
+        page.write(label, LABEL, top)
+        top = page.write(value, TABLE, top, text_width(label, LABEL) + PADDING)
+    return top
 
 
 def _limits(assessment: Assessment) -> list[str]:
