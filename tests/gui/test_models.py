@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QLabel
 from retinatriage import assess
 from retinatriage.models.library import load_model, model_ids
 from retinatriage.models.packfile import write_pack
+from retinatriage_gui.pages.assess.opinions import Opinions
 
 
 @pytest.fixture
@@ -40,3 +41,18 @@ def test_an_imported_pack_assesses_with_its_own_inputs_until_it_is_removed(user,
     user.click(page.remove)
     assert "simulated" not in model_ids()
     assert window.assess.result.assessment.model.id == "labs"
+
+
+def test_a_second_opinion_stands_beside_the_default_with_its_own_waterfall_and_card(user, window):
+    user.fill(diabetes_years="12", hba1c="8")
+    user.click(window.assess.opinions)
+    opinions = window.findChild(Opinions)
+    names = [opinions.tabs.tabText(place) for place in range(opinions.tabs.count())]
+    assert {"vote", "elm", "ehr"} <= set(names)
+    opinions.tabs.setCurrentIndex(names.index("vote"))
+    user.settle()
+    assert opinions.own.assessment == window.assess.result.assessment
+    assert opinions.other.assessment == assess(model="vote", diabetes_years=12, hba1c=8)
+    assert opinions.other.waterfall.image
+    user.click(opinions.flip)
+    assert load_model("vote").card.evaluation in {each.text() for each in opinions.card.findChildren(QLabel)}
