@@ -28,7 +28,7 @@ def decide(given: Checked, guideline: Guideline, above_threshold: bool = False) 
     if given.yes("deceased") and not (given.yes("sudden_symptoms") or "sudden_symptoms" in given.problems):
         return Action("routine", book.deceased.text, None, (book.deceased.reason,))
 
-    fitting = {name: rule for name, rule in book.rules.items() if _fits(rule, given, guideline, above_threshold)}
+    fitting = {name: rule for name, rule in book.rules.items() if fits(rule, given, guideline, above_threshold)}
     replaced = {name for rule in fitting.values() for name in rule.replaces}
     findings = [_apply(rule, given) for name, rule in fitting.items() if name not in replaced]
     # The sort is stable, so among exams that are all due the file's order decides which speaks first.
@@ -51,18 +51,18 @@ def decide(given: Checked, guideline: Guideline, above_threshold: bool = False) 
     )
 
 
-def _fits(rule: Rule, given: Checked, guideline: Guideline, above_threshold: bool) -> bool:
+def fits(rule: Rule, given: Checked, guideline: Guideline, above_threshold: bool) -> bool:
     if rule.guideline not in (None, guideline) or (rule.above_threshold and not above_threshold):
         return False
     for name, condition in rule.when.items():
         if _is_a_drop(condition) and name not in given.earlier:
             return False
-        if name not in given.problems and not _meets(given, name, condition):
+        if name not in given.problems and not meets(given, name, condition):
             return False
-    return all(name not in given.problems and _meets(given, name, each) for name, each in rule.proven.items())
+    return all(name not in given.problems and meets(given, name, each) for name, each in rule.proven.items())
 
 
-def _meets(given: Checked, name: str, condition: Condition) -> bool:
+def meets(given: Checked, name: str, condition: Condition) -> bool:
     entry = given.entries.get(name)
     if not isinstance(condition, Limits):
         return "blank" in condition if entry is None else entry.value in condition or "given" in condition

@@ -6,7 +6,7 @@ import numpy as np
 
 from retinatriage.care.result import Action
 from retinatriage.care.rulebook import Condition, Guideline, rulebook
-from retinatriage.care.rules import _fits, _meets, decide
+from retinatriage.care.rules import decide, fits, meets
 from retinatriage.exchange.lists.cells import Cell
 from retinatriage.exchange.lists.coded import Coded, once_for_each_kind
 from retinatriage.exchange.lists.roster import Roster
@@ -20,7 +20,7 @@ def decide_all(roster: Roster, guideline: Guideline, above_threshold: np.ndarray
 
     def fitting(row: int) -> tuple[frozenset[str], frozenset[str], bool]:
         given = roster.checked(row)
-        names = frozenset(name for name, rule in rules.items() if _fits(rule, given, guideline, above_threshold[row]))
+        names = frozenset(name for name, rule in rules.items() if fits(rule, given, guideline, above_threshold[row]))
         unmended = given.problems.keys() & {each for name in names for each in rules[name].when}
         return names, frozenset(unmended), given.yes("deceased")
 
@@ -40,7 +40,7 @@ def _conditions_met(roster: Roster) -> Iterator[np.ndarray]:
 
     def met(name: str, cell: Cell) -> tuple[bool, ...]:
         given = Checked({name: cell.entry} if cell.entry else {}, {}, roster.today)
-        return bool(cell.problem), *(_meets(given, name, condition) for condition in conditions[name])
+        return bool(cell.problem), *(meets(given, name, condition) for condition in conditions[name])
 
     for name in conditions.keys() & roster.inputs.keys():
         column = roster.inputs[name]
