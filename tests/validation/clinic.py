@@ -5,8 +5,7 @@ import pandas as pd
 
 from retinatriage.inputs.catalogue import GRADES
 from retinatriage.models.library import load_model
-from retinatriage.models.tables import probability
-from retinatriage.validation.metrics import log_odds
+from retinatriage.models.tables import logit, probability
 from retinatriage.validation.sample import Sample
 from tests.records.samples import exam, visit
 
@@ -24,7 +23,7 @@ def simulated_clinic(rows=600, shift=0.0, seed=0):
         }
     )
     risks = pack.risks(people.reindex(columns=pack.inputs).to_numpy(float))
-    people["any_dr"] = rng.random(rows) < probability(log_odds(risks["any_dr"]) + shift)
+    people["any_dr"] = rng.random(rows) < probability(logit(risks["any_dr"]) + shift)
     people["referable_dr"] = people.any_dr & (rng.random(rows) < risks["referable_dr"] / risks["any_dr"])
     return people.astype({"any_dr": int, "referable_dr": int})
 

@@ -13,9 +13,9 @@ from sklearn.linear_model import LogisticRegression
 
 from retinatriage.errors import RefusedError
 from retinatriage.models.palette import DARK
-from retinatriage.models.tables import probability
+from retinatriage.models.tables import logit, probability
 from retinatriage.validation.groups import MOST_ETHNICITIES, patient_groups
-from retinatriage.validation.metrics import auc, log_odds
+from retinatriage.validation.metrics import auc
 from retinatriage.validation.plots import PLOTS
 from retinatriage.validation.summary import CURVE_POINTS, auc_difference, summarise
 
@@ -63,9 +63,9 @@ def test_a_threshold_that_flags_nobody_has_no_ppv():
 def test_slope_is_a_logistic_regressions_and_intercept_makes_the_mean_right():
     outcomes, risks = simulated(3000, slope=0.6, shift=0.8)
     summary = summarise(outcomes, risks)
-    fitted = LogisticRegression(C=np.inf, tol=1e-10).fit(log_odds(risks)[:, None], outcomes)
+    fitted = LogisticRegression(C=np.inf, tol=1e-10).fit(logit(risks)[:, None], outcomes)
     assert summary.slope.value == pytest.approx(fitted.coef_[0, 0], abs=1e-5)
-    assert probability(log_odds(risks) + summary.intercept.value).mean() == pytest.approx(outcomes.mean())
+    assert probability(logit(risks) + summary.intercept.value).mean() == pytest.approx(outcomes.mean())
 
 
 def test_net_benefit_weighs_false_alarms_by_the_thresholds_odds():
@@ -96,7 +96,7 @@ def test_repeating_each_persons_row_does_not_narrow_the_intervals():
 def test_a_paired_difference_matches_resampling():
     outcomes, risks = simulated(500)
     rng = np.random.default_rng(1)
-    rival = probability(log_odds(risks) + rng.normal(0, 0.7, 500))
+    rival = probability(logit(risks) + rng.normal(0, 0.7, 500))
     draws = rng.integers(0, 500, (400, 500))
     gains = [sk.roc_auc_score(outcomes[d], risks[d]) - sk.roc_auc_score(outcomes[d], rival[d]) for d in draws]
     found = auc_difference(outcomes, risks, rival)

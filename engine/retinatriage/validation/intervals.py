@@ -8,8 +8,8 @@ from math import log
 import numpy as np
 
 from retinatriage.models.card import Interval
-from retinatriage.models.tables import probability
-from retinatriage.validation.metrics import Z_95, calibration_line, log_odds, share
+from retinatriage.models.tables import logit, probability
+from retinatriage.validation.metrics import Z_95, calibration_line, share
 
 
 def around(value: float, influence: np.ndarray, persons: np.ndarray | None) -> Interval:
@@ -33,7 +33,7 @@ def prevalence(outcomes: np.ndarray, persons: np.ndarray | None) -> Interval:
 
 def slope(outcomes: np.ndarray, risks: np.ndarray, persons: np.ndarray | None) -> Interval | None:
     """The calibration slope. It has no finite value unless the risks of cases and non-cases overlap."""
-    scores = log_odds(risks)
+    scores = logit(risks)
     cases, others = scores[outcomes == 1], scores[outcomes == 0]
     if cases.min() >= others.max() or others.min() >= cases.max():
         return None
@@ -46,7 +46,7 @@ def slope(outcomes: np.ndarray, risks: np.ndarray, persons: np.ndarray | None) -
 
 def intercept(outcomes: np.ndarray, risks: np.ndarray, persons: np.ndarray | None) -> Interval:
     """The shift in log-odds that makes the mean risk right. Above 0, the risks are too low."""
-    scores = log_odds(risks)
+    scores = logit(risks)
     value = calibration_line(outcomes, scores, slope_sd=1e-9)[1]
     fitted = probability(scores + value)
     return around(value, (outcomes - fitted) / (fitted * (1 - fitted)).sum(), persons)

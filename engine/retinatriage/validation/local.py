@@ -8,7 +8,8 @@ import numpy as np
 
 from retinatriage.care.result import ModelVersion
 from retinatriage.errors import RefusedError
-from retinatriage.validation.metrics import Z_95, log_odds
+from retinatriage.models.tables import logit
+from retinatriage.validation.metrics import Z_95
 from retinatriage.validation.sample import Sample
 from retinatriage.validation.summary import FEWEST_CASES, THRESHOLDS, Summary, summarise
 
@@ -93,7 +94,7 @@ def _cautions(sample: Sample, risks: Mapping[str, np.ndarray], summary: Summary)
     if summary.auc.high < 0.5:
         yield "The order is worse than chance. Check that yes, or 1, means that the disease was found."
     means = {name: float(values[examined].mean()) for name, values in risks.items()}
-    nearest = min(means, key=lambda name: np.ptp(log_odds(np.array([means[name], summary.observed.value]))))
+    nearest = min(means, key=lambda name: np.ptp(logit(np.array([means[name], summary.observed.value]))))
     if sample.assumed:
         label, other = (pack.outcomes[name].label.lower() for name in (sample.outcome, nearest))
         doubt = f"The share observed is nearer to the model's {means[nearest]:.1%} for {other}. " * (other != label)

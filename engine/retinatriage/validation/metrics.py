@@ -5,17 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from retinatriage.models.card import CalibrationBin, Interval
-from retinatriage.models.tables import probability
+from retinatriage.models.tables import logit, probability
 
 Z_95 = 1.959964
 RESAMPLES = 1000
 
 Metric = Callable[[np.ndarray, np.ndarray], float]
-
-
-def log_odds(risks: np.ndarray) -> np.ndarray:
-    bounded = np.clip(risks, 1e-9, 1 - 1e-9)
-    return np.asarray(np.log(bounded / (1 - bounded)))
+log_odds = logit
 
 
 def auc(outcomes: np.ndarray, risks: np.ndarray) -> float:
@@ -47,7 +43,7 @@ def calibration_line(outcomes: np.ndarray, scores: np.ndarray, slope_sd: float =
 
 def calibration_slope(outcomes: np.ndarray, risks: np.ndarray) -> float:
     """1 is ideal; below 1 the risks are too extreme, and above it too timid."""
-    return calibration_line(outcomes, log_odds(risks))[0]
+    return calibration_line(outcomes, logit(risks))[0]
 
 
 def calibration_bins(outcomes: np.ndarray, risks: np.ndarray, bins: int) -> tuple[CalibrationBin, ...]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from retinatriage.care.wording import MAIN_REASONS
 from retinatriage.models.pack import Pack
+from retinatriage.models.tables import logit
 
 LOOKED_UP_VALUES = 512
 CLOSE = 0.85
@@ -58,7 +59,7 @@ class Reasons:
     def _last(self, rows: np.ndarray, risks: np.ndarray, places: np.ndarray | int) -> np.ndarray:
         without = rows.copy()
         without[np.arange(len(rows)), places] = np.nan
-        return np.asarray(_logit(risks) - self._log_odds(without))
+        return np.asarray(logit(risks) - self._log_odds(without))
 
     def _lookup(self, rows: np.ndarray, place: int) -> tuple[np.ndarray, np.ndarray]:
         values = np.unique(rows[:, place])
@@ -69,12 +70,7 @@ class Reasons:
         return values, self._log_odds(alone) - self._baseline
 
     def _log_odds(self, rows: np.ndarray) -> np.ndarray:
-        return _logit(self._risks(rows))
-
-
-def _logit(risks: np.ndarray) -> np.ndarray:
-    risks = np.clip(risks, 1e-9, 1 - 1e-9)
-    return np.asarray(np.log(risks / (1 - risks)))
+        return logit(self._risks(rows))
 
 
 def _largest(effects: np.ndarray, rows: np.ndarray) -> np.ndarray:
