@@ -41,6 +41,9 @@ def load_settings() -> Settings:
 
 
 def change_settings(**changes: Any) -> Settings:
-    changed = replace(load_settings(), **changes)
-    write_whole(make_home() / FILE_NAME, msgspec.json.format(msgspec.json.encode(changed)), file_mode())
+    save_settings(changed := replace(load_settings(), **changes))
     return changed
+
+
+def save_settings(settings: Settings) -> None:
+    write_whole(make_home() / FILE_NAME, msgspec.json.format(msgspec.json.encode(settings)), file_mode())

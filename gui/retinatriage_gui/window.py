@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QApplication, QStackedWidget, QTabBar, QWidget
 
 from retinatriage_gui.context import Context
 from retinatriage_gui.pages.assess.page import AssessPage
-from retinatriage_gui.widgets.parts import STRETCH, column, frame, label, row
+from retinatriage_gui.widgets.notice import Notice
+from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row
 
 PAGES = {
     "Assess": "assess.page:AssessPage",
@@ -48,6 +49,7 @@ class Window(QWidget):
         self.context = Context(self)
         self.assess = AssessPage(self.context)
         self._pages: dict[str, QWidget] = {"Assess": self.assess}
+        self._typing_in: QWidget = self.assess
         self._stack = QStackedWidget()
         self._stack.addWidget(self.assess)
         self.tabs = QTabBar()
@@ -63,19 +65,29 @@ class Window(QWidget):
         self.context.history.changed.connect(lambda: self.whose.setText(self.context.history.title))
         self.context.page_wanted.connect(self.open_page)
         self.assess.unsaved_changed.connect(self.setWindowModified)
-        self.setLayout(column(frame(row(self.tabs, STRETCH, self.whose, margins=(14, 0)), "bar"), self._stack, gap=0))
+        self.trouble = Notice(button("Keep these settings", self.context.keep_settings))
+        bar = frame(row(self.tabs, STRETCH, self.whose, margins=(14, 0)), "bar")
+        self.setLayout(column(bar, self.trouble, self._stack, gap=0))
+        self.context.settings_changed.connect(self._show_trouble)
+        self._show_trouble()
         QShortcut(QKeySequence("Ctrl+O"), self, lambda: self.assess.open_lab_file())
         self.setAcceptDrops(True)
         self._drops = _Drops(self.assess)
         self.assess.setFocus()
 
+    def _show_trouble(self) -> None:
+        self.trouble.say(self.context.trouble, warning=True)
+
     def open_page(self, name: str) -> QWidget:
+        if self._stack.currentWidget() is self.assess and (field := self.assess.focusWidget()):
+            # Typing goes on where it stopped, and not in the patient's ID.
+            self._typing_in = field
         if name not in self._pages:
             self._pages[name] = resolve_name(f"retinatriage_gui.pages.{PAGES[name]}")(self.context)
             self._stack.addWidget(self._pages[name])
         self._stack.setCurrentWidget(page := self._pages[name])
         self.tabs.setCurrentIndex(list(PAGES).index(name))
-        page.setFocus()
+        (self._typing_in if page is self.assess else page).setFocus()
         return page
 
     def show_on_screen(self) -> None:

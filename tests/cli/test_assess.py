@@ -9,6 +9,7 @@ from pypdf import PdfReader
 from retinatriage import assess
 from retinatriage.models.library import load_model
 from retinatriage.models.packfile import write_pack
+from retinatriage.settings import change_settings
 
 PATIENT = ("age=58", "diabetes_years=12", "hba1c=64 mmol/mol")
 HEAVY = {"PySide6", "retinatriage_gui", "sklearn", "scipy", "xgboost", "catboost", "lightgbm", "shap", "matplotlib"}
@@ -100,3 +101,17 @@ def test_commands_import_neither_qt_nor_a_training_library(arguments):
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in run.stderr.decode().splitlines()}
     assert "click" in imported
     assert not imported & HEAVY
+
+
+@pytest.mark.parametrize("model", ["vision-a", "vision-c"])
+def test_a_model_that_asks_another_question_cannot_be_the_clinics(cli, model):
+    result = cli("models", "--use", model)
+    assert (result.exit_code, "cannot be the clinic’s own" in result.stderr) == (2, True)
+    assert assess(hba1c=8).model.id == "labs"
+
+
+def test_a_clinics_model_that_is_gone_is_refused_with_the_mend(cli):
+    change_settings(model="gone")
+    assert "models --use" in cli("assess", "hba1c=8").stderr
+    cli("models", "--use", "labs")
+    assert cli("assess", "hba1c=8").exit_code == 0

@@ -17,7 +17,7 @@ from retinatriage.files import write_whole
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.checking import check
 from retinatriage.inputs.vision import DISTANCE_ACUITIES
-from retinatriage.models.library import load_model
+from retinatriage.models.library import model_to_use
 from retinatriage.settings import load_settings
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def assess(
     if report and report.suffix.lower() != ".pdf":
         raise RefusedError(f"--report: {report.name} must end in .pdf.")
     settings = load_settings()
-    given, pack = check(_by_name(values)), load_model(model or settings.model)
+    given, pack = check(_by_name(values)), model_to_use(model, settings)
     compare = bool(patient.strip() and DISTANCE_ACUITIES & given.entries.keys())
     history = _opened(save) if (save or compare) and not given.problems else None
     if history and compare:

@@ -8,7 +8,7 @@ from tabulate import tabulate
 
 from retinatriage.cli.output import echo_json, json_option
 from retinatriage.models.card_text import card_sections
-from retinatriage.models.library import add_model, load_model, model_ids, remove_model
+from retinatriage.models.library import add_model, load_for_clinic, load_model, model_ids, remove_model
 from retinatriage.models.pack import Pack
 from retinatriage.models.packfile import read_pack
 from retinatriage.settings import change_settings, load_settings
@@ -25,7 +25,7 @@ def models(model_id: str | None, add: Path | None, use: str | None, remove: str 
     if add:
         add_model(read_pack(add))
     if use:
-        change_settings(model=load_model(use).id)
+        change_settings(model=load_for_clinic(use).id)
     if remove:
         remove_model(remove)
     packs = [load_model(each) for each in ([model_id] if model_id else model_ids())]

@@ -4,6 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from retinatriage.errors import RefusedError
+from retinatriage.models.eyes import is_for_one_eye
 from retinatriage.models.pack import Pack
 from retinatriage.models.packfile import SUFFIX, read_pack, write_pack
 from retinatriage.paths import home, make_home
@@ -12,6 +13,7 @@ from retinatriage_resources import RESOURCES
 
 BUNDLED = RESOURCES / "packs"
 ADDED = "models"
+CANNOT_SERVE = "does not estimate a diabetic patient’s risk of retinopathy, so it cannot be the clinic’s own"
 
 
 def model_ids() -> list[str]:
@@ -25,8 +27,29 @@ def is_bundled(model_id: str) -> bool:
 
 def load_model(model_id: str) -> Pack:
     if (path := _paths().get(model_id)) is None:
-        raise RefusedError(f"model: there is no model “{model_id}”. Use one of: {', '.join(model_ids())}.")
+        raise RefusedError(f"There is no model “{model_id}”. Those installed are {', '.join(model_ids())}.")
     return _read(path, path.stat().st_mtime_ns)
+
+
+def can_serve(pack: Pack) -> bool:
+    """Whether it can assess every patient, as a clinic's own model must."""
+    return pack.card.asked_of == "diabetes" and not is_for_one_eye(pack)
+
+
+def load_for_clinic(model_id: str) -> Pack:
+    if not can_serve(pack := load_model(model_id)):
+        raise RefusedError(f"Model “{model_id}” {CANNOT_SERVE}.")
+    return pack
+
+
+def model_to_use(named: str | None, settings: Settings) -> Pack:
+    """Any model may be asked for by name. Otherwise it is the clinic's."""
+    if named:
+        return load_model(named)
+    try:
+        return load_for_clinic(settings.model)
+    except RefusedError as error:
+        raise RefusedError(f"{error} Choose the clinic’s model with `retinatriage models --use ID`.") from error
 
 
 def add_model(pack: Pack) -> None:

@@ -7,7 +7,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QListWidget, QWidget
 
-from retinatriage.models.library import add_model, is_bundled, load_model, model_ids, remove_model
+from retinatriage.models.library import (
+    CANNOT_SERVE,
+    add_model,
+    can_serve,
+    is_bundled,
+    load_model,
+    model_ids,
+    remove_model,
+)
 from retinatriage.models.pack import Pack
 from retinatriage.models.packfile import SUFFIX, read_pack
 from retinatriage_gui.context import Context
@@ -32,6 +40,7 @@ class ModelsPage(QWidget):
         )
         side.setFixedWidth(220)
         self.setLayout(row(side, frame(column(self.card), "card"), gap=12, margins=(12, 12)))
+        context.settings_changed.connect(lambda: self._list(self._chosen()))
         self.setFocusProxy(self.list)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -65,11 +74,11 @@ class ModelsPage(QWidget):
     def _loaded(self, pack: Pack) -> None:
         if pack.id == self._chosen():
             self.card.show_pack(pack)
-            self.use.setEnabled(pack.id != self._context.settings.model)
+            self.use.setEnabled(pack.id != self._context.settings.model and can_serve(pack))
+            self.use.setToolTip("" if can_serve(pack) else f"This model {CANNOT_SERVE}.")
 
     def _use(self) -> None:
         self._context.change_settings(model=self._chosen())
-        self._list(self._chosen())
 
     def _choose(self) -> None:
         if path := file_to_open(self, "Import a model pack", f"Model packs (*{SUFFIX})"):
@@ -79,4 +88,3 @@ class ModelsPage(QWidget):
         if confirm(self, "Remove this model?", f"Results that “{self._chosen()}” made stay in the history.", "Remove"):
             remove_model(self._chosen())
             self._context.change_settings()
-            self._list(self._context.settings.model)

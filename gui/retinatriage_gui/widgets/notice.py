@@ -2,15 +2,18 @@
 
 from PySide6.QtWidgets import QFrame, QPushButton
 
-from retinatriage_gui.widgets.parts import label, row, set_role
+from retinatriage_gui.widgets.parts import STRETCH, column, label, row, set_role
 
 
 class Notice(QFrame):
     def __init__(self, *buttons: QPushButton) -> None:
         super().__init__()
         self.text, self.buttons = label(wrap=True), buttons
-        layout = row(self.text, *buttons, margins=(10, 6))
-        layout.setStretch(0, 1)
+        if len(buttons) > 1:
+            layout = column(self.text, row(*buttons, STRETCH), gap=4, margins=(10, 6))
+        else:
+            layout = row(self.text, *buttons, margins=(10, 6))
+            layout.setStretch(0, 1)
         self.setLayout(layout)
         self.hide()
 
