@@ -145,7 +145,7 @@ def test_the_waterfall_follows_the_theme(user, page, window):
         assert (image.pixelColor(image.width() - 1, 0).lightness() < 100) == dark
 
 
-@pytest.mark.parametrize("size", [(1366, 700), (910, 470)])
+@pytest.mark.parametrize("size", [(1366, 700), (880, 470)])
 def test_the_window_fits_a_small_screen_and_150_percent_of_it(user, page, window, size):
     user.click(page.example_button)
     window.resize(*size)
@@ -189,3 +189,21 @@ def test_an_answer_typed_as_a_word_is_that_answer_at_any_speed(user, page, qapp,
 def test_both_pressures_can_be_typed_as_they_are_written(user, page):
     user.fill(diastolic_bp="70", systolic_bp="142/84")
     assert page.form.values() == {"systolic_bp": "142 mmHg", "diastolic_bp": "84 mmHg"}
+
+
+def test_a_new_patient_starts_at_the_top_of_a_scrolled_form(user, page, window, messages):
+    window.resize(910, 470)
+    user.fill(known_retinopathy="n")
+    assert page.form.patient_id.visibleRegion().isEmpty()
+    messages.answers = ["Discard"]
+    user.press("Ctrl+N")
+    assert not page.form.patient_id.visibleRegion().isEmpty()
+
+
+@pytest.mark.parametrize("detour", [("Ctrl+5", "Ctrl+1"), ("Ctrl+N",)])
+def test_typing_goes_on_in_its_field_after_a_detour(user, page, detour):
+    user.fill(hba1c="8")
+    for keys in detour:
+        user.press(keys)
+    user.type("142")
+    assert (page.form.patient_id.text(), page.form.values()["systolic_bp"]) == ("", "142 mmHg")

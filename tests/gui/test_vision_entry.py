@@ -119,7 +119,7 @@ def test_a_drop_raises_the_action_unasked_and_is_saved_but_a_mended_slip_is_no_d
     page = window.assess
     user.fill(patient_id="F-1", right_acuity="6/12")
     assert level(window) == "REFER"
-    assert page._visit.offered.keys() == {"sex"}
+    assert page.last_values.offered.keys() == {"sex"}
     user.press("Ctrl+S")
     assert f"was 6/6 on {LAST_YEAR}, and is now 6/12" in history.chart("F-1").assessments[-1].content.action.reasons[0]
     assert (level(window), page.status.text()) == ("REFER", "Saved for F-1.")
@@ -135,8 +135,7 @@ def test_one_patients_earlier_acuity_is_never_held_against_another(history, form
     user.fill(right_acuity="6/12", patient_id="F-1")
     assert level(window) == "REFER"
     user.fill(patient_id="F-12")
-    window.assess._keep_values()
-    user.settle()
+    user.click(window.assess.other_patient.buttons[0])
     assert level(window) == "DUE"
 
 

@@ -154,3 +154,32 @@ def test_the_preview_prints_and_saves_one_page(user, page, tmp_path, monkeypatch
     user.settle()
     (sheet,) = PdfReader(tmp_path / "printed.pdf").pages
     assert len(sheet.images) == 1
+
+
+def test_a_referral_on_record_stays_in_sight_after_saving(history, user, page):
+    history.save_exam("F-1", Exam(date.today(), Eye("proliferative"), Eye("none")))
+    user.fill(patient_id="F-1", hba1c="6")
+    user.press("Ctrl+S")
+    assert (page.last_values.isVisible(), page.last_values.buttons[0].isVisible()) == (True, False)
+    assert "Refer urgently" in page.last_values.text.text()
+    user.press("Ctrl+N")
+    assert not page.last_values.isVisible()
+
+
+def test_a_name_from_the_patients_page_goes_with_its_id(history, user, page, window, monkeypatch):
+    monkeypatch.setattr(Offer, "exec", lambda _: QDialog.DialogCode.Rejected)
+    window.context.visit_wanted.emit(history.chart("F-1"))
+    user.fill(patient_id="F-2")
+    assert page.form.name.text() == ""
+
+
+def test_a_past_visit_moved_to_another_patient_keeps_its_date_and_says_that_it_stays(history, user, page, window):
+    chart = history.chart("F-1")
+    window.context.correction_wanted.emit(chart.patient, chart.assessments[0])
+    user.fill(birth_date="")
+    assert str(LAST_YEAR) in page.status.text()
+    user.fill(patient_id="F-2", name="Bo Fiction")
+    assert "until withdrawn" in page.other_patient.text.text()
+    user.click(page.other_patient.buttons[0])
+    user.press("Ctrl+S")
+    assert history.chart("F-2").assessments[0].carried["hba1c"] == LAST_YEAR

@@ -207,6 +207,11 @@ def scroll_to(widget: QWidget, margin: int) -> None:
         above.ensureWidgetVisible(widget, 0, margin)
 
 
+def go_to(field: QWidget) -> None:
+    field.setFocus()
+    scroll_to(field, 80)
+
+
 def field_for(spec: Input) -> Field:
     if isinstance(spec, Quantity):
         return QuantityField(spec)

@@ -12,7 +12,7 @@ from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.kinds import Text
 from retinatriage.inputs.vision import PER_EYE
 from retinatriage.settings import Settings
-from retinatriage_gui.widgets.fields import IN_USE, IN_USE_MARK, Field, QuantityField, TextField, field_for, scroll_to
+from retinatriage_gui.widgets.fields import IN_USE, IN_USE_MARK, Field, QuantityField, TextField, field_for, go_to
 from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, say
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class Form(QWidget):
         self._blocks = {
             heading: column(headings[heading], _grid(fields), gap=4) for heading, fields in sections.items()
         }
-        self.setLayout(column(*self._blocks.values(), self._more_section, STRETCH, gap=12, margins=(16, 8)))
+        self.setLayout(column(*self._blocks.values(), self._more_section, STRETCH, gap=12, margins=(12, 8)))
 
     def values(self) -> dict[str, str]:
         return {name: text for name, field in self.fields.items() if (text := field.text())}
@@ -173,9 +173,7 @@ class Form(QWidget):
 
     def _go_to_vision(self) -> None:
         vision = self._built_vision()
-        first = next((field for field in vision.fields.values() if field.isVisible()), vision.choose)
-        first.setFocus()
-        scroll_to(first, 80)
+        go_to(next((field for field in vision.fields.values() if field.isVisible()), vision.choose))
 
 
 def _grid(fields: Iterable[Field] = ()) -> QGridLayout:

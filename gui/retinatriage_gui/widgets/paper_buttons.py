@@ -27,7 +27,7 @@ class PaperButtons(QWidget):
         self.report = button("Report…", lambda: self._preview("report"), keys="Ctrl+P")
         self.handout = button("Handout…", lambda: self._preview("handout"))
         self.note = button("Copy note", self._copy_note, keys="Ctrl+Shift+C")
-        self.setLayout(buttons := row(self.report, self.handout, self.note))
+        self.setLayout(buttons := row(self.report, self.handout, self.note, gap=4))
         if dates:
             self.fhir = button("FHIR…", lambda: self._save_fhir(dates()))
             self.fhir.setToolTip("Save the result as a FHIR file for the health record")

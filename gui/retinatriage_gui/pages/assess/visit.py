@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from retinatriage.care.result import Assessment
 from retinatriage.inputs.checking import check
@@ -14,7 +14,7 @@ from retinatriage_gui.pages.assess.live import assessed
 
 if TYPE_CHECKING:
     from retinatriage.records.history import History
-    from retinatriage.records.kinds import LastValue, Patient, Record
+    from retinatriage.records.kinds import Patient, Record
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,17 @@ class Typed:
     patient_id: str = ""
     name: str = ""
     values: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def owner(self) -> tuple[str, str]:
+        return self.patient_id, self.name
+
+
+class Older(NamedTuple):
+    """A value that dates from before the visit."""
+
+    typed: str
+    day: date
 
 
 EXAMPLE = Typed(
@@ -52,18 +63,32 @@ class Visit:
     """The ID and the name under which the values were typed."""
     record: "Record[Assessment] | None" = None
     """The saved record that saving again corrects."""
-    offered: Mapping[str, "LastValue"] = field(default_factory=dict)
-    taken: dict[str, "LastValue"] = field(default_factory=dict)
-    """Values that date from before this visit."""
+    taken: dict[str, Older] = field(default_factory=dict)
 
     @property
     def day(self) -> date | None:
         """A correction stays on its visit's day."""
         return self.record.content.date if self.record else None
 
+    @property
+    def past_day(self) -> date | None:
+        return None if self.day == date.today() else self.day
+
     def belongs_to_another(self, typed: Typed) -> bool:
-        now = (typed.patient_id, typed.name)
-        return bool(typed.values) and any(was and was != is_ for was, is_ in zip(self.owner, now, strict=True))
+        return bool(typed.values) and any(was and was != now for was, now in zip(self.owner, typed.owner, strict=True))
+
+    def question(self, typed: Typed) -> str:
+        """What to ask once the values belong to another."""
+        stays = self.record and typed.patient_id != self.owner[0]
+        how = "are saved for {}, and stay there until withdrawn on the Patients page" if stays else "were typed for {}"
+        return f"These values {how.format(' '.join(filter(None, self.owner)))}. Are they this patient’s?"
+
+    def dates(self, values: Mapping[str, str]) -> dict[str, date]:
+        """The days of those among `values` that are older than the visit."""
+        older = self.taken
+        if record := self.record:
+            older = {name: Older(record.content.inputs[name].typed, day) for name, day in record.carried.items()}
+        return {name: day for name, (typed, day) in older.items() if values.get(name) == typed}
 
     def save(self, history: "History", typed: Typed, settings: Settings) -> "Record[Assessment]":
         """For the history's thread."""
@@ -72,8 +97,7 @@ class Visit:
         if self.record:
             history.patients.add(_patient(typed))
             return history.correct(self.record.number, assessment)
-        carried = {name: value.date for name, value in self.taken.items() if typed.values.get(name) == value.typed}
-        return history.save(typed.patient_id, assessment, typed.name, carried)
+        return history.save(typed.patient_id, assessment, typed.name, self.dates(typed.values))
 
 
 def likely_duplicates(history: "History", typed: Typed) -> list["Patient"]:

@@ -11,13 +11,12 @@ from PySide6.QtWidgets import QDialog, QMessageBox, QWidget
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.messages.choosing import LabPatient
 from retinatriage.exchange.messages.reading import LabFile, read_lab_file
-from retinatriage.records.kinds import LastValue
 from retinatriage_gui.context import Context
 from retinatriage_gui.pages.assess.lab_files.codes import CodesDialog, codes_notice
 from retinatriage_gui.pages.assess.lab_files.many import ONE, Many
 from retinatriage_gui.pages.assess.lab_files.offered import is_in_form, offered, who_in_file, who_in_form
 from retinatriage_gui.pages.assess.offer import Offer
-from retinatriage_gui.pages.assess.visit import Typed
+from retinatriage_gui.pages.assess.visit import Older, Typed
 from retinatriage_gui.pages.worklist.adding import add_to_worklist
 from retinatriage_gui.widgets.dialogs import file_to_open, tell
 from retinatriage_gui.widgets.parts import label
@@ -88,7 +87,7 @@ class _Opening:
         if chosen := offer.chosen():
             # A diagnosis holds today. Saved with its onset, it would come back as old at the next visit.
             dated = {
-                name: LastValue(value.typed, value.date, value.old)
+                name: Older(value.typed, value.date)
                 for name, value in chosen.items()
                 if value.date and value.date < date.today() and not patient.inputs[name].lasting
             }

@@ -1,0 +1,79 @@
+"""The form together with the visit that it holds: whose the values are, how old, and whether they are saved."""
+
+from datetime import date
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QSignalBlocker, Signal
+
+from retinatriage.care.result import Assessment
+from retinatriage_gui.pages.assess.visit import Older, Typed, Visit
+from retinatriage_gui.widgets.form import Form
+
+if TYPE_CHECKING:
+    from retinatriage.records.kinds import Record
+
+
+class Desk(QObject):
+    changed = Signal()
+    """What is typed, or the visit that it belongs to."""
+
+    def __init__(self, form: Form) -> None:
+        super().__init__(form)
+        self.form, self.visit = form, Visit()
+        form.changed.connect(self._follow_typing)
+        for field in (form.patient_id, form.name):
+            field.changed.connect(self._follow_typing)
+            field.line.editingFinished.connect(self.settle_owner)
+
+    def typed(self) -> Typed:
+        return Typed(self.form.patient_id.text(), self.form.name.text(), self.form.values())
+
+    def is_unsaved(self) -> bool:
+        return self.typed() not in (self.visit.safe, Typed())
+
+    def in_doubt(self) -> bool:
+        """Whether the ID or the name has changed since the values were typed."""
+        return self.visit.belongs_to_another(self.typed())
+
+    def dates(self) -> dict[str, date]:
+        return self.visit.dates(self.form.values())
+
+    def start(self, typed: Typed, record: "Record[Assessment] | None" = None) -> None:
+        self.visit = Visit(typed, record=record)
+        self.show_owner(typed.owner)
+        self.form.set_values(typed.values)
+
+    def show_owner(self, owner: tuple[str, str]) -> None:
+        self.visit.owner = owner
+        for field, text in zip((self.form.patient_id, self.form.name), owner, strict=True):
+            with QSignalBlocker(field):
+                field.set_text(text)
+
+    def settle_owner(self) -> None:
+        if not self.in_doubt():
+            self.visit.owner = self.typed().owner
+
+    def detach(self) -> None:
+        """Make the values an unsaved visit of today, so that saving corrects no record. Older ones keep their dates."""
+        values, past = self.form.values(), self.visit.past_day
+        dates = (dict.fromkeys(values, past) if past else {}) | self.dates()
+        self.visit = Visit(owner=self.visit.owner, taken={name: Older(values[name], dates[name]) for name in dates})
+        self.changed.emit()
+
+    def keep_values(self) -> None:
+        if self.form.patient_id.text() != self.visit.owner[0]:
+            self.detach()
+        self.visit.owner = self.typed().owner
+        self.changed.emit()
+
+    def drop_values(self) -> None:
+        patient_id, name = self.visit.owner
+        if self.form.patient_id.text() != patient_id and self.form.name.text() == name:
+            self.form.name.set_text("")
+        self.form.set_values({})
+        self.settle_owner()
+
+    def _follow_typing(self) -> None:
+        if not (typed := self.typed()).values and self.visit.owner != typed.owner:
+            self.visit = Visit()
+        self.changed.emit()
