@@ -2,6 +2,7 @@
 
 import os
 import sys
+from io import TextIOWrapper
 from pkgutil import resolve_name
 
 from platformdirs import user_cache_path
@@ -13,6 +14,10 @@ def main() -> None:
     os.environ["MPLCONFIGDIR"] = str(user_cache_path("RetinaTriage", appauthor=False) / "matplotlib")
     # The arrays are small: more threads only take time to start and memory to keep.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Output to a pipe or a file is UTF-8, whatever the system's code page can spell.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     # Each is found by name, so that neither pays for the other's imports.
     sys.exit(resolve_name("retinatriage.cli.main:main" if sys.argv[1:] else "retinatriage_gui.app:main")())
 
