@@ -21,7 +21,7 @@ SUMS = "SHA256SUMS"
 
 
 def package(system: str) -> bool:
-    """False if a size is over its limit. The limits bind on Windows; Qt for Linux needs 38 MB more, for ICU."""
+    """False if a size is over its limit."""
     app = sign_programs(freeze(system)) if system == "windows" else freeze(system)
     DIST.mkdir(exist_ok=True)
     (DIST / f"{system}-{LICENCES}").write_bytes(next(app.rglob(LICENCES)).read_bytes())
@@ -29,7 +29,7 @@ def package(system: str) -> bool:
     for packager in PACKAGERS[system]:
         made = packager(app, VERSION, DIST)
         fits.append(_report(made.name, made.stat().st_size, LARGEST_SETUP_MB if made.suffix == ".exe" else None))
-    return all(fits) or system != "windows"
+    return all(fits)
 
 
 def _report(what: str, size: int, limit: int | None) -> bool:

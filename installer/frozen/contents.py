@@ -19,8 +19,7 @@ UNUSED_MODULES = [
     *("PySide6.QtNetwork", "ssl", "_ssl"),
     # Tools for developers, which libraries import only when asked to.
     *("pip", "setuptools", "pkg_resources", "PyInstaller", "pdb", "doctest", "pydoc_data", "readline", "curses"),
-    *("numpy.f2py", "numpy.testing", "pandas.testing", "pandas._testing", "pandas.plotting._matplotlib"),
-    *("matplotlib.pyplot", "matplotlib.testing", "tkinter", "_wmi"),
+    *("numpy.f2py", "numpy.testing", "matplotlib.pyplot", "matplotlib.testing", "tkinter", "_wmi"),
     # matplotlib needs Pillow only to write PNG.
     *("PIL._avif", "PIL._webp", "PIL._imagingcms", "PIL._imagingft", "PIL._imagingtk", "PIL.ImageQt"),
 ]
@@ -34,7 +33,7 @@ _QT_PLUGINS = re.compile(
 )
 _UNUSED_FILES = re.compile(
     r"PySide6/(Qt/)?translations/|opengl32sw"
-    r"|mpl-data/(sample_data|images|plot_directive|fonts/(afm|pdfcorefonts|ttf/DejaVu(Serif|SansMono-)))"
+    r"|mpl-data/(sample_data|images|plot_directive|fonts/(afm|pdfcorefonts|ttf/DejaVu(Serif|SansMono-|.*Oblique)))"
     # Windows 10 and later have these.
     r"|^(api-ms-win-.*|ucrtbase)\.dll$"
 )
@@ -47,6 +46,16 @@ def clinic_packages() -> list[str]:
     required = map(Requirement, distribution(COMMAND).requires or ())
     names = {distribution(each.name).name for each in required if not each.marker or each.marker.evaluate()}
     return [package for package, owners in packages_distributions().items() if names.intersection(owners)]
+
+
+def imported_at_launch() -> list[str]:
+    """By the window and by `assess`. It runs in a new process, which gets the function without this module."""
+    import sys
+    from importlib import import_module
+
+    for name in ("retinatriage.__main__", "retinatriage.cli.main", "retinatriage.cli.assess", "retinatriage_gui.app"):
+        import_module(name)
+    return list(sys.modules)
 
 
 def used(entries: Iterable[Entry]) -> list[Entry]:

@@ -1,7 +1,10 @@
 """The one recipe for every system: a folder, with no UPX. Run it through installer/build.py."""
 
 from pathlib import Path
+from unittest.mock import patch
 
+from PyInstaller import isolated
+from PyInstaller.archive.writers import ZlibArchiveWriter
 from PyInstaller.depend.bindepend import get_imports
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
@@ -43,13 +46,23 @@ def version_details(file_name):
     return info.VSVersionInfo(info.FixedFileInfo(numbers, numbers), kids)
 
 
-modules = PYZ(app.pure)
+def archive(modules):
+    """What each launch imports is stored uncompressed, to spare the unpacking. All of it would take 15 MB more."""
+    at_launch, write = isolated.call(contents.imported_at_launch), ZlibArchiveWriter._write_entry
+
+    def write_entry(file, entry, code):
+        ZlibArchiveWriter._COMPRESSION_LEVEL = 0 if entry[0] in at_launch else 9
+        return write(file, entry, code)
+
+    with patch.object(ZlibArchiveWriter, "_write_entry", staticmethod(write_entry)):
+        return PYZ(modules)
+
+
+modules = archive(app.pure)
 programs = [
     EXE(
         modules,
         scripts,
-        # Output to a pipe or a file is UTF-8, whatever the system's code page can spell.
-        [("X utf8", None, "OPTION")],
         name=name,
         console=name == COMMAND,
         exclude_binaries=True,

@@ -24,13 +24,15 @@ def compare_start_up() -> None:
             # They take turns, so that a busy machine slows both. The first round fills the caches.
             _, *rounds = (list(map(partial(timed, env=env), programs)) for _ in range(ROUNDS + 1))
             frozen, wheel = map(median, zip(*rounds, strict=True))
-            print(f"{what:<20}frozen {frozen:.2f} s, wheel {wheel:.2f} s, ratio {frozen / wheel:.2f}", flush=True)
+            print(f"{what:<20}frozen {frozen:.3f} s, wheel {wheel:.3f} s, ratio {frozen / wheel:.2f}", flush=True)
 
 
 def _spent() -> float:
     """By the programs that have ended. Unlike the clock's time, it hardly changes on a busy machine."""
-    times = os.times()
-    return times.children_user + times.children_system
+    from resource import RUSAGE_CHILDREN, getrusage  # Windows lacks it, and os.times counts in steps of 10 ms.
+
+    used = getrusage(RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
 
 
 def _first_window(program: list[str], env: dict[str, str]) -> float:
