@@ -18,8 +18,9 @@ for name, mode in {"stdin": "r", "stdout": "w", "stderr": "w"}.items():
 
 # Under Wine 8, which sets this variable, Qt exits when it asks for the desktop's colours.
 if sys.platform == "win32" and "WINECONFIGDIR" in os.environ:
-    from PySide6.QtGui import QGuiApplication
+    from PySide6.QtGui import QFont, QGuiApplication
 
     QGuiApplication.setDesktopSettingsAware(False)
+    QFont.insertSubstitution("MS Shell Dlg", "Liberation Sans")  # Qt then lacks the desktop's font too.
 
 main()
