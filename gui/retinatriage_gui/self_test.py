@@ -250,6 +250,7 @@ def _open_window() -> Iterator[tuple["Window", Callable[[str, Callable[[], objec
 
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+        os.environ.setdefault("QT_LOGGING_RULES", "default.warning=false")  # Of what it cannot do with no screen.
     app = application()
     shown, errors, usual_hook = Window(), list[BaseException](), sys.excepthook
     sys.excepthook = lambda _kind, error, _trace: errors.append(error)  # Qt sends an error in a slot here.
