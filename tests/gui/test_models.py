@@ -18,8 +18,8 @@ def test_the_card_shows_population_figures_calibration_and_limits(page):
     card = load_model("labs").card
     texts = {each.text() for each in page.card.findChildren(QLabel)}
     assert {card.population, *card.limits, f"{card.performance[0].auc:.3f}"} <= texts
-    assert page.card.calibration.isVisible()
-    assert page.card.calibration.image
+    assert page.card.plots[0].isVisible()
+    assert page.card.plots[0].image
     assert not page.remove.isEnabled()
 
 

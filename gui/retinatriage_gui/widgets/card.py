@@ -21,33 +21,33 @@ class CardView(QScrollArea):
         super().__init__()
         self.setWidgetResizable(True)
         self.setAccessibleName("Model card")
-        self.calibration = Plot(context, least_height=280)
+        self._context = context
+        self.plots: list[Plot] = []
 
     def clear(self) -> None:
-        self.calibration.clear()
-        self.calibration.setParent(self)
+        while self.plots:
+            self.plots.pop().clear()
         self.setWidget(QWidget())
 
     def show_pack(self, pack: Pack) -> None:
         self.clear()
         items: list[Item] = [label(pack.card.title, "title", wrap=True), label(f"{pack.id} {pack.version}", "small")]
-        to_plot = bool(pack.card.performance)
+        outcomes = list(dict.fromkeys(figures.outcome for figures in pack.card.performance))
+        pairs = [outcomes[first : first + 2] for first in range(0, len(outcomes), 2)]
         for section in card_sections(pack):
             items += [label(section.heading, "heading"), *(label(text, wrap=True) for text in section.paragraphs)]
             if section.rows:
                 items.append(table(section.header, section.rows))
-                if to_plot:
-                    to_plot = False
-                    items.append(self.calibration)
-                    self.calibration.show_figure(
-                        partial(_draw, pack), "Calibration plot: predicted against observed risk"
-                    )
+                if not self.plots:
+                    self.plots = [Plot(self._context, least_height=280) for _ in pairs]
+                    items += self.plots
         self.setWidget(frame(column(*items, STRETCH, margins=(20, 16))))
-        self.calibration.setVisible(bool(pack.card.performance))
+        for plot, pair in zip(self.plots, pairs, strict=True):
+            plot.show_figure(partial(_draw, pack, pair), "Calibration plot: predicted against observed risk")
 
 
-def _draw(pack: Pack, figure: "Figure", palette: Palette) -> None:
+def _draw(pack: Pack, outcomes: list[str], figure: "Figure", palette: Palette) -> None:
     from retinatriage.models.calibration_plot import draw_calibration
 
     labels = {name: outcome.label for name, outcome in pack.outcomes.items()}
-    draw_calibration(figure, pack.card.performance, labels, palette)
+    draw_calibration(figure, [each for each in pack.card.performance if each.outcome in outcomes], labels, palette)

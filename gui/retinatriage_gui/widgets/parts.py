@@ -71,14 +71,14 @@ def frame(layout: QLayout, role: str = "") -> QFrame:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> QGridLayout:
-    """A few rows of text, shown whole."""
+    """A few rows of text, shown whole: cells wrap where there is too little room."""
     grid = QGridLayout()
     grid.setHorizontalSpacing(18)
     grid.setVerticalSpacing(4)
     for down, cells in enumerate((header, *rows)):
         for across, text in enumerate(cells):
-            grid.addWidget(label(text, "" if down else "small"), down, across)
-    grid.setColumnStretch(grid.columnCount(), 1)
+            grid.addWidget(label(text, "" if down else "small", wrap=True), down, across)
+            grid.setColumnStretch(across, max(grid.columnStretch(across), len(text)))
     return grid
 
 
