@@ -186,3 +186,9 @@ def test_recalibration_mends_the_level_of_risk_in_wisconsin(cohorts, figures):
     assert found["recalibration"]["helps"]
     assert held_out["intercept_low"] < 0 < held_out["intercept_high"]
     assert held_out["auc"] == pytest.approx(found["auc"], abs=0.01)
+
+
+def test_a_recent_exam_is_never_the_reason_why_a_row_is_left_out(people, figures):
+    seen = {"last_exam_date": date.today(), "last_exam_grade": "none", "any_dr": 0}
+    extra = pd.DataFrame([seen | {"age": 50, "right_acuity": "6/6"}, seen | {"age": 12}, seen | {"hba1c": 6}])
+    assert figures(pd.concat([people, extra]), "any_dr")["left_out"] == {"too little data": 1, "child": 1}

@@ -6,6 +6,7 @@ from itertools import compress
 
 import numpy as np
 
+from retinatriage.care.answers import YOUNGEST_AGE
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists.progress import Progress, quietly
 from retinatriage.exchange.lists.ranking import Status, rank
@@ -64,7 +65,9 @@ def sample_of(
     own = {name: cells for name, cells in roster.inputs.items() if name not in PER_EYE or name in pack.inputs}
     ranking = rank(replace(roster, inputs=own), pack, Settings(), progress)
     kept = ~np.isnan(ranking.risks[outcome]) & (ranking.statuses != Status.DUPLICATE)
-    counts = np.bincount(ranking.statuses[~kept])
+    sex, age = roster.numbers(["sex", "age"]).T
+    unscored = np.where(age < YOUNGEST_AGE, Status.CHILD, Status.TOO_LITTLE_DATA)
+    counts = np.bincount(np.where(ranking.statuses == Status.RECENTLY_EXAMINED, unscored, ranking.statuses)[~kept])
     cautions = []
     if differing := np.count_nonzero(~np.isnan(found) & (found != found[ranking.kept])):
         cautions.append(
@@ -76,7 +79,6 @@ def sample_of(
             f"Most cases, {known:,.0f}, are left out as known retinopathy. If a column holds what this exam found, and "
             "not what was known before it, ignore that column."
         )
-    sex, age = roster.numbers(["sex", "age"])[kept].T
     return Sample(
         pack=pack,
         outcome=outcome,
@@ -84,7 +86,7 @@ def sample_of(
         source=source,
         rows=roster.numbers(pack.inputs)[kept],
         found=found[kept],
-        groups=patient_groups(sex, age, compress(roster.texts("ethnicity"), kept)),
+        groups=patient_groups(sex[kept], age[kept], compress(roster.texts("ethnicity"), kept)),
         left_out={Status(status).text: int(count) for status, count in enumerate(counts) if count},
         cautions=cautions,
     )

@@ -218,3 +218,11 @@ def test_different_people_with_one_id_both_stay_on_the_list(scored):
     rows.sort(key=lambda row: row["row"])
     assert [row["status"] for row in rows] == ["scored", "deceased", *["scored"] * 3, *["duplicate"] * 2]
     assert ["has this ID" in row["problems"] for row in rows] == [True] * 4 + [False] * 3
+
+
+def test_the_few_young_patients_of_a_long_list_get_the_waterfalls_first_reason_too(tmp_path):
+    pack = load_model("labs")
+    ranking = rank(table := read_table(write_simulated(tmp_path / "list.csv", 5000)), pack, Settings())
+    young = (table.numbers(["age"])[:, 0] < 40) & (ranking.reasons[:, 0] != 0)
+    firsts = [next(iter(pack.explain(row)["any_dr"].contributions)) for row in table.numbers(pack.inputs)[young]]
+    assert np.mean(np.array(pack.inputs)[abs(ranking.reasons[young, 0]) - 1] == firsts) >= 0.97

@@ -2,8 +2,8 @@
 
 A Shapley value averages what an input adds at every place in an order. In log-odds, what it adds when it comes first
 and when it comes last nearly settles that average. The first depends on its value alone, so it is looked up. The last
-takes a prediction for each row, so it is made only for close contests, provided that a sample of the list shows this
-to be enough. A pack whose inputs interact strongly fails that sample, and gets both for every input.
+takes a prediction for each row, so it is made only for close contests and for rows whose inputs interact, as age and
+duration do in the young. Where a sample of the list shows that this is not enough, every input of every row gets both.
 """
 
 from collections.abc import Callable
@@ -17,6 +17,8 @@ from retinatriage.models.tables import logit
 LOOKED_UP_VALUES = 512
 CLOSE = 0.85
 """The runner-up's size, as a share of the leader's, above which the two are compared more exactly."""
+TANGLED = 0.5
+"""What a row's inputs add only together, as a share of the leader's size, above which all are compared more exactly."""
 SAMPLE = 1000
 ENOUGH_AGREEMENT = 0.985
 
@@ -45,6 +47,9 @@ class Reasons:
         )
         swapped = close[runner_up > leader]
         main[swapped, :2] = main[swapped, 1::-1]
+        summed = self._baseline + first.sum(axis=1, where=~np.isnan(rows))
+        tangled = np.flatnonzero(np.abs(logit(risks) - summed) > TANGLED * sizes[:, 0])
+        main[tangled] = self._thorough(rows[tangled], risks[tangled])
         return main
 
     def _thorough(self, rows: np.ndarray, risks: np.ndarray) -> np.ndarray:
