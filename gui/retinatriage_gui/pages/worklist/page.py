@@ -62,7 +62,7 @@ class WorklistPage(QWidget):
         self._list = QSplitter(childrenCollapsible=False, handleWidth=10)
         self._list.addWidget(frame(column(self.table, self.summary, margins=(8, 8)), "card"))
         self._list.addWidget(frame(column(self.side, margins=(2, 2)), "card"))
-        self._list.setSizes([780, 560])
+        self._list.setSizes([840, 500])
         self._nothing = frame(column(STRETCH, self.empty, row(STRETCH, self.open_button, STRETCH), STRETCH))
         self._stack = QStackedWidget()
         for each in (self._nothing, self.busy, self._list):
