@@ -1,25 +1,31 @@
 """Starting the app."""
 
+import gc
+
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from retinatriage import __version__
-from retinatriage_gui import crashes
-from retinatriage_gui.window import Window
 from retinatriage_resources import RESOURCES
 
 
 def application() -> QApplication:
-    app = existing if isinstance(existing := QApplication.instance(), QApplication) else QApplication(["retinatriage"])
+    # `setStyle` would first make Python types of QStyle's many enums, which holds up the launch.
+    arguments = ["retinatriage", "-style", "Fusion"]
+    app = existing if isinstance(existing := QApplication.instance(), QApplication) else QApplication(arguments)
     app.setApplicationName("Retina Triage")
     app.setApplicationVersion(__version__)
     app.setDesktopFileName("retinatriage")
     app.setWindowIcon(QIcon(str(RESOURCES / "icons" / "app.png")))
-    app.setStyle("Fusion")
     return app
 
 
 def main() -> int:
+    # Imports leave no garbage worth looking for, and the window's own collector soon takes over.
+    gc.disable()
+    from retinatriage_gui import crashes
+    from retinatriage_gui.window import Window
+
     app = application()
     crashes.report_unexpected_errors()
     window = Window()

@@ -158,7 +158,8 @@ def test_the_window_fits_a_small_screen_and_150_percent_of_it(user, page, window
 
 def test_the_form_is_ready_before_any_heavy_library_loads():
     code = (
-        "import sys; from retinatriage_gui.app import application, Window; app = application(); Window().show();"
+        "import sys; from retinatriage_gui.app import application; from retinatriage_gui.window import Window;"
+        "app = application(); Window().show();"
         "print(sorted({'numpy', 'matplotlib', 'pandas', 'sqlite_utils', 'click'} & sys.modules.keys()))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"

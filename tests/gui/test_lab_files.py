@@ -177,7 +177,8 @@ def test_a_saved_record_is_exported_with_its_dates(history, window, user, drop, 
 
 def test_no_reader_is_imported_on_the_way_to_the_window():
     code = (
-        "import sys; from retinatriage_gui.app import application, Window; app = application(); Window().show();"
+        "import sys; from retinatriage_gui.app import application; from retinatriage_gui.window import Window;"
+        "app = application(); Window().show();"
         "print([name for name in sys.modules if 'messages' in name or 'lab_files' in name or 'hl7' in name])"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "[]"

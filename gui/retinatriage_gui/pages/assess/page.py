@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from retinatriage.care.result import Assessment
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from retinatriage.records.kinds import Chart, Patient, Record
 
 WARM_UP_AFTER_MS = 30
-"""Lets the form reach the screen before the engine's imports compete with it."""
+"""From the first paint: lets the form reach the screen before the engine's imports compete with it."""
 CORRECTING = "Correcting the visit of {}."
 
 
@@ -39,7 +40,7 @@ class AssessPage(QWidget):
 
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._context = context
+        self._context, self._painted = context, False
         self.form, self.result = Form(), Result(context)
         self.desk = Desk(self.form)
         self._live = LiveResult(context, self.form, self.result)
@@ -74,7 +75,11 @@ class AssessPage(QWidget):
         self.form.follow(context.settings)
         self.form.vision_built.connect(self._follow_settings)
         self.setFocusProxy(self.form.patient_id)
-        QTimer.singleShot(WARM_UP_AFTER_MS, self, self._follow_settings)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._painted:
+            self._painted = True
+            QTimer.singleShot(WARM_UP_AFTER_MS, self, self._follow_settings)
 
     def _lay_out(self) -> None:
         buttons = row(
