@@ -42,7 +42,7 @@ def test_an_outcome_that_a_gated_pack_never_measured_is_withheld(pack):
 
 
 def test_what_would_help_is_the_least_that_really_passes(pack):
-    assert what_would_help(pack, "any_dr", {"age"}) == [("hba1c",), ("sex",)]
+    assert what_would_help(pack, "any_dr", {"age"}) == [("sex",), ("hba1c",)]
     assert what_would_help(pack, "any_dr", {"bun"}) == [("age", "sex")]
 
 

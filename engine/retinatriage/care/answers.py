@@ -108,12 +108,16 @@ def _withheld(pack: Pack, numbers: Mapping[str, float], failed: set[str]) -> Ite
     asked = tested if tested and eyes.is_for_one_eye(pack) else eyes.eyes_of(pack)
     questions: dict[str, list[str]] = {}
     for outcome, about in pack.outcomes.items():
-        if sides := [eye for eye in asked if eyes.result_name(eye, outcome) in failed]:
+        by_remedy: dict[str, list[Eye]] = {}
+        for eye in asked if outcome.startswith(eyes.EITHER) else asked[:1]:
+            if eyes.result_name(eye, outcome) in failed:
+                by_remedy.setdefault(_remedy(pack, outcome, eye, numbers), []).append(eye)
+        for remedy, sides in by_remedy.items():
             where = f" ({sides[0] if len(sides) == 1 else 'each'} eye)" * outcome.startswith(eyes.EITHER)
-            question = about.label[:1].lower() + about.label[1:] + where
-            questions.setdefault(_remedy(pack, outcome, sides[0], numbers), []).append(question)
-    for remedy, unanswered in questions.items():
-        yield f"These tests cannot answer the question of {' or '.join(unanswered)}. {remedy}"
+            questions.setdefault(remedy, []).append(about.label[:1].lower() + about.label[1:] + where)
+    for remedy, (*others, last) in questions.items():
+        listed = f"{', '.join(others)} or {last}" if others else last
+        yield f"These tests cannot answer the question of {listed}. {remedy}"
 
 
 def _remedy(pack: Pack, outcome: str, eye: Eye, numbers: Mapping[str, float]) -> str:

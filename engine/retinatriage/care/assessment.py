@@ -89,9 +89,11 @@ def _notes(outcomes: Mapping[str, Estimate], speaking: Sequence[Pack], tests: Se
     if (own := [pack.id for pack in speaking if is_for_one_eye(pack)]) and len(own) < len(speaking):
         yield f"Results of {' and '.join(own)} are fitted apart, on other patients, and can disagree with the rest."
     used = {name for estimate in outcomes.values() for name in estimate.contributions if name in PER_EYE}
-    for eye in EYES:
-        if eye in map(eye_of, outcomes) and all(PER_EYE[name].eye != eye for name in used):
-            yield f"The {eye} eye has no test that the model can use, so its figures rest on the other entries."
+    if bare := [eye for eye in EYES if eye in map(eye_of, outcomes) and all(PER_EYE[n].eye != eye for n in used)]:
+        which = f"The {bare[0]} eye has no" if len(bare) == 1 else "Neither eye has a"
+        yield f"{which} test that the model can use, so its figures rest on the other entries."
+    if speaking[0].id == panel.VISION and any(f"{eye}_dmo" in outcomes for eye in EYES):
+        yield wording.FEW_OEDEMA_CASES
     if used:
         yield wording.CONFOUNDERS + f" {wording.TESTS_ADD_LITTLE}" * (speaking[0].id == panel.VISION)
     elif tests and not any(panel.takes_eye_tests(pack, tests) for pack in speaking):

@@ -34,12 +34,13 @@ def has_skill(pack: Pack, outcome: str, known: np.ndarray) -> np.ndarray:
 
 
 def what_would_help(pack: Pack, outcome: str, known: Collection[str]) -> list[tuple[str, ...]]:
-    """The smallest sets of inputs whose addition would let it pass, in the card's order."""
+    """The smallest sets of inputs whose addition would let it pass, in the order of the pack's inputs."""
     passing = filter(passes, _measured(pack, outcome))
     additions = list(dict.fromkeys(tuple(name for name in skill.inputs if name not in known) for skill in passing))
     trials = np.array([[name in known or name in added for name in pack.inputs] for added in additions], bool)
     enough = list(compress(additions, has_skill(pack, outcome, trials.reshape(-1, len(pack.inputs)))))
-    return [added for added in enough if len(added) == min(map(len, enough))]
+    smallest = (added for added in enough if len(added) == min(map(len, enough)))
+    return sorted(smallest, key=lambda added: [*map(pack.inputs.index, added)])
 
 
 def _measured(pack: Pack, outcome: str) -> Sequence[Skill]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from retinatriage.care.wording import CONFOUNDERS, TESTS_ADD_LITTLE
+from retinatriage.care.wording import CONFOUNDERS, FEW_OEDEMA_CASES, TESTS_ADD_LITTLE
 from retinatriage.inputs.acuity import Acuity
 from retinatriage.models.card import Card
 from retinatriage.models.pack import Pack
@@ -25,10 +25,6 @@ _CURVES = (
     "Each test has a curve of three straight pieces, which never falls as sight gets worse. Where the survey skipped "
     "corrected acuity because sight was good, it equals the presenting one. An unreliable field test is a blank."
 )
-_LAST_LIMITS = (
-    CONFOUNDERS,
-    "The bars are associations. It has had no clinical validation and has no regulatory approval.",
-)
 
 
 def vision_card(base: Pack, repeats: Repeats, without_tests: Repeats) -> Card:
@@ -41,13 +37,13 @@ def vision_card(base: Pack, repeats: Repeats, without_tests: Repeats) -> Card:
         return {f"{who}, retinopathy not already known": rows & intended, f"{who}, whole cohort": rows}
 
     def gated(outcome: str) -> np.ndarray:
-        return list(groups(outcome).values())[outcome == "eye_dmo"]
+        return intended if outcome in EYE_OUTCOMES else intended & one_each
 
     beside = {"history": HISTORY, "history and labs": base.inputs}
     tested = {label: unseen(repeats, (*names, *OWN, *FELLOW)) for label, names in beside.items()}
     untested = {label: unseen(without_tests, names) for label, names in beside.items()}
     cells = [(label, name, *group) for name in cohort.outcomes for label in beside for group in groups(name).items()]
-    others = ((), ("age", "sex"), ("diabetes_years",), ("hba1c",), HISTORY, base.inputs)
+    others = ((), ("age", "sex"), ("diabetes_years",), ("hba1c",), HISTORY[:3], HISTORY, base.inputs)
     trials = [unseen(repeats, (*o, *t)) for o in others for t in ((), *_TESTS, (*OWN, *FELLOW)) if o or t]
     dr, oedema = (cohort.outcomes[name] for name in EYE_OUTCOMES)
     return replace(
@@ -79,11 +75,11 @@ def vision_card(base: Pack, repeats: Repeats, without_tests: Repeats) -> Card:
         limits=(
             base.card.limits[0],
             TESTS_ADD_LITTLE,
-            f"Only {np.nansum(oedema[intended]):.0f} eyes had oedema among those who did not know of retinopathy, so "
-            "its skill for oedema is judged on the whole cohort. Among them it is weaker, and its oedema risks are too "
-            "far apart. Oedema was graded from photographs, without OCT.",
-            f"The limits of `{base.id}` hold for it too.",
-            *_LAST_LIMITS,
+            f"Only {np.nansum(oedema[intended]):.0f} eyes had oedema among those who did not know of retinopathy, and "
+            "it was graded from photographs, without OCT.",
+            FEW_OEDEMA_CASES,
+            CONFOUNDERS,
+            *base.card.limits[1:],
         ),
         credits=base.card.credits,
     )
@@ -109,7 +105,8 @@ def task_card(about: Task, repeats: Repeats, without_tests: Repeats) -> Card:
         asked_of=about.asked_of,
         limits=(
             "It is no diagnosis, and a low score never excuses or delays an eye exam or a blood test.",
-            *_LAST_LIMITS,
+            CONFOUNDERS,
+            "The bars are associations. It has had no clinical validation and has no regulatory approval.",
         ),
         credits=(nhanes.CREDIT, "The task is from Wright et al.'s study of visual function in diabetic eye disease."),
     )
