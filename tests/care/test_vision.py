@@ -58,11 +58,12 @@ def install(model_id, change):
 
 
 def test_one_acuity_gives_each_eye_its_risks_with_no_model_named(cli):
-    result = json.loads(cli("assess", "right_acuity=20/80", "diabetes_years=12", "--json").stdout)
+    result = json.loads(cli("assess", "right_acuity=20/80", "hba1c=8", "--json").stdout)
     assert list(result["outcomes"]) == ["any_dr", "referable_dr", *BY_EYE]
     assert [model["id"] for model in (result["model"], *result["other_models"])] == ["vision", "labs"]
     assert "The left eye has no test" in result["notes"][0]
-    assert "Cataract, AMD and glaucoma" in result["notes"][1]
+    assert result["notes"][1] == wording.FEW_OEDEMA_CASES
+    assert "Cataract, AMD and glaucoma" in result["notes"][2]
 
 
 def test_the_bundled_vision_model_was_built_on_the_bundled_labs_model():
@@ -94,7 +95,7 @@ def test_the_answer_is_coherent_and_each_waterfall_adds_up(typed):
     outcomes = assess(**typed).outcomes
     risk = {name: estimate.risk for name, estimate in outcomes.items()}
     for eye in ("right", "left"):
-        assert risk[f"{eye}_dmo"] <= min(risk[f"{eye}_dr"], risk["referable_dr"])
+        assert risk.get(f"{eye}_dmo", 0) <= min(risk[f"{eye}_dr"], risk["referable_dr"])
         assert risk[f"{eye}_dr"] <= risk["any_dr"] <= risk["right_dr"] + risk["left_dr"]
     for estimate in outcomes.values():
         assert estimate.contributions.keys() == typed.keys()
@@ -111,7 +112,7 @@ def test_worse_sight_never_lowers_a_risk(typed, name, data):
 
 @pytest.mark.parametrize("measure", ["acuity", "corrected_acuity"])
 def test_clearly_worse_acuity_raises_that_eyes_oedema_risk_most(measure):
-    good, poor = (risks(diabetes_years=12, **{f"left_{measure}": acuity}) for acuity in ("20/20", "20/100"))
+    good, poor = (risks(**LABS, **{f"left_{measure}": acuity}) for acuity in ("20/20", "20/100"))
     assert poor["left_dmo"] > 1.3 * good["left_dmo"]
     assert poor["left_dmo"] / good["left_dmo"] > poor["right_dmo"] / good["right_dmo"]
 
@@ -129,11 +130,53 @@ def test_tests_that_showed_no_skill_give_no_number_and_say_what_would():
     assert result.action.level == "refer"
 
 
+def test_each_eye_is_told_what_it_lacks_itself():
+    *_, right, left = assess(
+        right_acuity="20/80", right_field=5, left_acuity="20/30", left_corrected_acuity="20/20"
+    ).warnings
+    assert "(right eye). Adding age, or right corrected acuity would" in right
+    assert "(left eye). Adding age, or left field would" in left
+
+
+def test_questions_that_the_same_entries_would_answer_share_a_sentence():
+    said = assess(age=60, sex="male", right_acuity="20/80", left_acuity="20/20").notes[0]
+    assert "referable retinopathy, retinopathy (each eye) or macular oedema (each eye). Adding diabetes dur" in said
+
+
+def test_two_untested_eyes_share_one_note():
+    assert assess(model="vision", **LABS).notes[0].startswith("Neither eye has a test")
+
+
 def test_the_persons_risks_are_shown_exactly_when_labs_could_score():
     pack = load_model("vision")
     known = dict(zip(pack.inputs, np.random.default_rng(0).random((len(pack.inputs), 4000)) < 0.5, strict=True))
     found = shown(pack, known)
-    assert all((found[name] == known["diabetes_years"] | known["hba1c"]).all() for name in found)
+    assert all((found[name] == known["diabetes_years"] | known["hba1c"]).all() for name in found if "dmo" not in name)
+
+
+def test_oedema_is_gated_on_the_people_whom_the_app_scores():
+    card = load_model("vision").card
+    in_use = next(each for each in card.performance if each.outcome == "eye_dmo")
+    assert "not already known" in in_use.group
+    assert in_use.auc in [skill.auc for skill in card.skills]
+    result = assess(diabetes_years=12, right_acuity="20/80", left_acuity="20/20")
+    assert list(result.outcomes) == ["any_dr", "referable_dr", "right_dr", "left_dr"]
+    assert "cannot answer the question of macular oedema (each eye). Adding HbA1c would" in result.notes[0]
+    assert "right_dmo" in risks(age=58, sex="male", diabetes_years=12, insulin="no", right_acuity="20/80")
+
+
+def test_the_report_leaves_the_place_of_a_withheld_oedema_risk_empty(cli, tmp_path):
+    history = "age=60", "sex=male", "diabetes_years=9", "insulin=no"
+    cli("assess", *history, "right_acuity=20/80", "--report", path := tmp_path / "report.pdf")
+    text = PdfReader(path).pages[0].extract_text()
+    assert [text.count(f"{each} eye") for each in ("oedema, right", "oedema, left", "Retinopathy, left")] == [1, 0, 1]
+
+
+def test_an_eye_with_one_outcome_has_both_plots_in_the_report(cli, tmp_path):
+    cli("assess", "age=60", "right_acuity=20/80", "--report", path := tmp_path / "report.pdf")
+    text = " ".join(PdfReader(path).pages[0].extract_text().split())
+    assert text.count("Signs of diabetes, right eye") == 2
+    assert wording.DECISION_PLOT in text
 
 
 def test_oedema_in_known_retinopathy_is_left_to_an_oct_scan():
@@ -213,6 +256,8 @@ def test_the_report_plot_note_and_history_hold_each_eye(cli, tmp_path, monkeypat
     for text in (*papers, said, note(result)):
         assert all(estimate.label in text for estimate in result.outcomes.values())
         assert wording.CONFOUNDERS in text
+        assert text.count("no clinical validation") <= 1
+        assert "20/80 (0.60 logMAR, 55 letters)" in text or text is papers[1]
         assert load_model("labs").version in text
     assert all(error and error in text and wording.DECISION_PLOT in text for text in papers)
     (saved,) = json.loads(cli("history", "F-1", "--json").stdout)

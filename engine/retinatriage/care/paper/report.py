@@ -79,13 +79,15 @@ def _action(page: Page, action: Action, top: float) -> float:
 
 
 def _risks(page: Page, assessment: Assessment, y: float) -> float:
-    """The person's outcomes two abreast, then the eyes side by side. An eye's last of several is a decision plot."""
-    person, (right, left) = assessment.outcomes_of(None), map(assessment.outcomes_of, EYES)
-    as_decisions = {names[-1] for names in (right, left) if len(names) > 1}
+    """The person's outcomes two abreast, then the eyes side by side, with decision plots in their last row."""
+    person, sides = [(name, False) for name in assessment.outcomes_of(None)], [*map(assessment.outcomes_of, EYES)]
+    if max(map(len, sides)) == 1:
+        sides = [names * 2 for names in sides]
+    right, left = ([(name, at == max(map(len, sides))) for at, name in enumerate(names, 1)] for names in sides)
     for pair in (*zip_longest(person[::2], person[1::2]), *zip_longest(right, left)):
-        y = max(_risk(page, assessment, name, name in as_decisions, side, y) for side, name in enumerate(pair) if name)
+        y = max(_risk(page, assessment, *plot, side, y) for side, plot in enumerate(pair) if plot)
     how = "Steps are in percentage points.", sampling_error(*assessment.outcomes.values())
-    y = page.write(" ".join(filter(None, (*how, DECISION_PLOT * bool(as_decisions), ASSOCIATIONS))), SMALL, y) + 5
+    y = page.write(" ".join(filter(None, (*how, DECISION_PLOT * assessment.is_by_eye, ASSOCIATIONS))), SMALL, y) + 5
     return page.write(NEVER_INSTEAD_OF_AN_EXAM, BODY, y) + 2
 
 
