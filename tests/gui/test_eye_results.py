@@ -1,5 +1,9 @@
+from msgspec.structs import replace
+
 from retinatriage import assess
 from retinatriage.care import wording
+from retinatriage.models.library import ADDED, add_model, load_model
+from retinatriage_gui.pages.assess.opinions import Opinions
 from tests.care.test_vision import LABS, SIGHT
 
 
@@ -26,3 +30,19 @@ def test_each_eye_has_a_column_of_tiles_with_a_waterfall_and_a_decision_plot(use
     assert not any(part.isVisible() for part in (left, right, result.flip, result.notes, result.how))
     assert result.tiles["any_dr"].y() == person.y()
     assert result.waterfall.accessibleName().startswith("Waterfall.")
+
+
+def test_the_heading_is_in_line_with_its_buttons_and_the_reasons_follow_it(user, window):
+    user.fill(diabetes_years="12")
+    heading, opinions, reasons = window.assess.result.heading, window.assess.opinions, window.assess.result.reasons
+    assert heading.geometry().center().y() == opinions.geometry().center().y()
+    assert reasons.geometry().bottom() - heading.y() < 2 * opinions.height()
+
+
+def test_a_model_that_cannot_score_the_patient_is_no_second_opinion(user, window, home):
+    add_model(replace(load_model("labs"), id="needs-hba1c", needs_one_of=("hba1c",)))
+    (home / ADDED / "broken.rtpack").write_bytes(b"no pack")
+    user.fill(diabetes_years="12")
+    user.click(window.assess.opinions)
+    tabs = window.findChild(Opinions).tabs
+    assert {tabs.tabText(place) for place in range(tabs.count())} == {"vote", "elm", "ehr"}

@@ -1,6 +1,6 @@
 """Which models answer for a patient. Nobody has to choose: the tests that were entered bring in their models."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -41,7 +41,8 @@ def eye_models(pack: Pack, settings: Settings, known: Collection[str]) -> list[P
     """Models of one eye that answer beside `pack`. A practice's own takes the place of a bundled one for its task."""
     if pack.id not in (settings.model, VISION) or PER_EYE.keys().isdisjoint(known):
         return []
-    taking = [other for other in _installed() if is_for_one_eye(other) and takes_eye_tests(other, known)]
+    installed = readable((DIABETES_TASK, OEDEMA_TASK, *(each for each in model_ids() if not is_bundled(each))))
+    taking = [other for other in installed if is_for_one_eye(other) and takes_eye_tests(other, known)]
     own = {outcome for other in (pack, *taking) if not is_bundled(other.id) for outcome in other.outcomes}
     return [
         other
@@ -50,8 +51,8 @@ def eye_models(pack: Pack, settings: Settings, known: Collection[str]) -> list[P
     ]
 
 
-def _installed() -> Iterator[Pack]:
-    for model_id in (DIABETES_TASK, OEDEMA_TASK, *(each for each in model_ids() if not is_bundled(each))):
+def readable(wanted: Iterable[str]) -> Iterator[Pack]:
+    for model_id in wanted:
         # A damaged pack that nobody asked for must not hold up the action. The Models page names its fault.
         with suppress(RefusedError):
             yield load_model(model_id)

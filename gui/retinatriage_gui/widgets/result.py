@@ -16,7 +16,7 @@ from retinatriage.models.estimate import Estimate
 from retinatriage.models.palette import Palette
 from retinatriage_gui.context import Context
 from retinatriage_gui.widgets.action import ActionBanner
-from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, say, set_role
+from retinatriage_gui.widgets.parts import button, column, frame, label, row, say, set_role
 from retinatriage_gui.widgets.plot import SCREEN_DPI, Plot
 
 if TYPE_CHECKING:
@@ -76,12 +76,12 @@ class Result(QWidget):
         self.waterfall = Plot(context, least_height=190)
         self.missing, self.notes, self._foot = label(wrap=True), label(wrap=True), label(role="small", wrap=True)
         self.how = label(role="small", wrap=True)
-        self._buttons = column(self.flip, STRETCH, gap=0)
-        self._why = row(column(self.heading, self.reasons, gap=2), self._buttons)
-        self._why.setStretch(0, 1)
-        self.score = frame(
-            column(self._tile_grid, self._why, self.waterfall, self.how, self.notes, self.missing, self._foot)
-        )
+        self._headline = row(self.heading, self.flip, gap=0)
+        self._headline.setStretch(0, 1)
+        why = column(self._headline, self.reasons, gap=0)
+        lines = column(self._tile_grid, why, self.waterfall, self.how, self.notes, self.missing, self._foot, gap=6)
+        lines.setStretchFactor(self.waterfall, 1)
+        self.score = frame(lines)
         self.empty = label(EMPTY, "muted", wrap=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._layout = column(self.action, self.problems, self.warnings, margins=(16, 12))
@@ -100,9 +100,9 @@ class Result(QWidget):
             self._layout.insertWidget(place, widget)
 
     def add_buttons(self, *buttons: QWidget) -> None:
-        """Beside the reasons, so that they show only with a score."""
-        for place, each in enumerate(buttons):
-            self._buttons.insertWidget(place, each)
+        """Beside the heading of the reasons, so that they show only with a score."""
+        for each in buttons:
+            self._headline.addWidget(each)
 
     def clear(self, action: Action | None = None) -> None:
         """Take away all that depends on a score."""

@@ -5,13 +5,14 @@ from functools import partial
 from PySide6.QtWidgets import QDialog, QStackedWidget, QTabBar, QWidget
 
 from retinatriage.care.assessment import assess_checked
-from retinatriage.care.panel import takes_eye_tests
+from retinatriage.care.panel import readable, takes_eye_tests
 from retinatriage.care.result import Assessment
 from retinatriage.inputs.checking import Checked
 from retinatriage.inputs.vision import PER_EYE
 from retinatriage.models.eyes import result_names
-from retinatriage.models.library import load_model, model_ids
+from retinatriage.models.library import model_ids
 from retinatriage.models.pack import Pack
+from retinatriage.settings import Settings
 from retinatriage_gui.context import Context
 from retinatriage_gui.widgets.card import CardView
 from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, scrolling
@@ -25,8 +26,8 @@ class Opinions(QDialog):
     def __init__(self, parent: QWidget, context: Context, assessment: Assessment) -> None:
         super().__init__(parent)
         self.setWindowTitle("Second opinions")
-        self._context, self._assessment, self._latest = context, assessment, Latest(context.engine)
-        self._packs: list[Pack] = []
+        self._latest = Latest(context.engine)
+        self._opinions: list[tuple[Pack, Assessment]] = []
         self.own, self.other, self.card = (
             Result(context, with_action=False),
             Result(context, with_action=False),
@@ -36,7 +37,7 @@ class Opinions(QDialog):
         self.tabs, self._title, self._sides = QTabBar(), label(role="heading"), QStackedWidget()
         self.tabs.setAccessibleName("Other models")
         self.tabs.setDrawBase(False)
-        self.tabs.currentChanged.connect(self._ask)
+        self.tabs.currentChanged.connect(self._show)
         self._sides.addWidget(scrolling(self.other))
         self._sides.addWidget(self.card)
         self.flip = button("Model card", self._flip)
@@ -53,34 +54,34 @@ class Opinions(QDialog):
         self.resize(parent.window().width() - 30, parent.window().height() - 40)
         self.finished.connect(self._latest.cancel)
         self.finished.connect(self.deleteLater)
-        self._latest.run(partial(_others, assessment), self._list)
+        self._latest.run(partial(_opinions, assessment, context.settings), self._list)
 
-    def _list(self, packs: list[Pack]) -> None:
-        self._packs = packs
-        self._title.setText("No other installed model estimates the same outcomes.")
-        for pack in packs:
+    def _list(self, opinions: list[tuple[Pack, Assessment]]) -> None:
+        self._opinions = opinions
+        self._title.setText("No other installed model can estimate the same outcomes from these entries.")
+        self.flip.setVisible(bool(opinions))
+        for pack, _ in opinions:
             self.tabs.addTab(pack.id)
 
-    def _ask(self, place: int) -> None:
-        pack, settings = self._packs[place], self._context.settings
-        given = Checked(self._assessment.inputs, {}, self._assessment.date)
+    def _show(self, place: int) -> None:
+        pack, opinion = self._opinions[place]
         self._title.setText(pack.card.title)
-        self.other.clear()
         self.card.show_pack(pack)
-        self._latest.run(lambda: assess_checked(given, pack, settings), self.other.show_assessment)
+        self.other.show_assessment(opinion)
 
     def _flip(self) -> None:
         self._sides.setCurrentIndex(1 - self._sides.currentIndex())
         self.flip.setText("Waterfall" if self._sides.currentIndex() else "Model card")
 
 
-def _others(assessment: Assessment) -> list[Pack]:
-    """A model that takes tests of sight has no opinion of its own without one."""
+def _opinions(assessment: Assessment, settings: Settings) -> list[tuple[Pack, Assessment]]:
+    """Of the models that had no part in it, those that give this patient a number for one of its outcomes."""
     used = {model.id for model in (assessment.model, *assessment.other_models)}
-    packs = (load_model(name) for name in model_ids() if name not in used)
-    return [
-        pack
-        for pack in packs
-        if assessment.outcomes.keys() & result_names(pack)
-        and (PER_EYE.keys().isdisjoint(pack.inputs) or takes_eye_tests(pack, assessment.inputs))
-    ]
+    given, found = Checked(assessment.inputs, {}, assessment.date), []
+    for pack in readable(name for name in model_ids() if name not in used):
+        # A model that takes tests of sight has no opinion of its own without one.
+        if PER_EYE.keys().isdisjoint(pack.inputs) or takes_eye_tests(pack, assessment.inputs):
+            opinion = assess_checked(given, pack, settings)
+            if opinion.outcomes.keys() & assessment.outcomes.keys() & set(result_names(pack)):
+                found.append((pack, opinion))
+    return found
