@@ -85,7 +85,7 @@ def _risks(page: Page, assessment: Assessment, y: float) -> float:
         sides = [names * 2 for names in sides]
     right, left = ([(name, at == max(map(len, sides))) for at, name in enumerate(names, 1)] for names in sides)
     for pair in (*zip_longest(person[::2], person[1::2]), *zip_longest(right, left)):
-        y = max(_risk(page, assessment, *plot, side, y) for side, plot in enumerate(pair) if plot)
+        y = max(_risk(page, assessment, plot[0], plot[1], side, y) for side, plot in enumerate(pair) if plot)
     how = "Steps are in percentage points.", sampling_error(*assessment.outcomes.values())
     y = page.write(" ".join(filter(None, (*how, DECISION_PLOT * assessment.is_by_eye, ASSOCIATIONS))), SMALL, y) + 5
     return page.write(NEVER_INSTEAD_OF_AN_EXAM, BODY, y) + 2
