@@ -47,7 +47,12 @@ def test_valid_input_that_cannot_be_scored_gives_the_reason(inputs, reason):
 
 @pytest.mark.parametrize(
     ("inputs", "named"),
-    [({"age": 25}, "Age 25 years"), ({"hba1c": "170 mmol/mol"}, "mmol/mol)"), ({"pregnant": "yes"}, "pregnancy")],
+    [
+        ({"age": 25}, "Age 25 years"),
+        ({"hba1c": "170 mmol/mol"}, "mmol/mol)"),
+        ({"pregnant": "yes"}, "pregnancy"),
+        ({"bun": 4}, "Did you mean 4 mmol/L?"),
+    ],
 )
 def test_a_score_outside_the_training_population_says_so(inputs, named):
     assert not assess(**PATIENT).warnings

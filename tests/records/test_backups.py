@@ -155,7 +155,7 @@ def test_a_bad_backup_changes_nothing(history, spoil, home):
 
 
 def test_a_newer_releases_backup_is_refused(history):
-    history._store.db["_sqlite_migrations"].insert({"migration_set": "history", "name": "from_the_future"})
+    history.store.db["_sqlite_migrations"].insert({"migration_set": "history", "name": "from_the_future"})
     backup = history.backups.make()
     history.close()
     with pytest.raises(NewerVersionError):

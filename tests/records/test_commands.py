@@ -97,7 +97,7 @@ def test_a_merge_names_both_people_before_it_asks(history, monkeypatch):
 
 
 def test_someone_who_is_only_on_the_worklist_can_be_erased(history):
-    with history._store.writing() as db:
+    with history.store.writing() as db:
         db.execute("INSERT INTO worklist_rows VALUES (1, 'W', 'W', 'Wanda Fictional', '', 2, '{}')")
     assert run("erase", "W", "--yes").stdout == "Erased W.\n"
     assert "No patient has the ID W" in str(run("erase", "W", "--yes").exception)

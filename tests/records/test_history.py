@@ -33,7 +33,7 @@ def test_a_record_comes_back_as_saved_and_oldest_first(history):
 def test_the_database_itself_refuses_to_change_a_record(history):
     history.save("A", visit())
     with pytest.raises(sqlcipher.IntegrityError, match="never changes"):
-        history._store.db.execute("UPDATE records SET content = '{}'")
+        history.store.db.execute("UPDATE records SET content = '{}'")
 
 
 def test_a_save_under_someone_elses_id_is_refused(history):
@@ -213,7 +213,7 @@ def test_an_export_holds_all_of_one_patient_or_of_everyone(history, home, tmp_pa
 
 def test_erasure_leaves_nothing_even_for_someone_with_the_key(history, home):
     ciphers = pytest.importorskip("cryptography.hazmat.primitives.ciphers")
-    key = ciphers.algorithms.AES(bytes.fromhex(history._store.key.raw[2:66]))
+    key = ciphers.algorithms.AES(bytes.fromhex(history.store.key.raw[2:66]))
 
     def decrypted():
         whole = (home / "history.db").read_bytes()
@@ -227,7 +227,7 @@ def test_erasure_leaves_nothing_even_for_someone_with_the_key(history, home):
             history.save("YAKYAK", visit())
     history.patients.correct("ZEBRA", Patient("ZEBU", "Quentina"), "walrus")
     history.patients.merge("YAKYAK", "ZEBU")
-    history._store.db.execute("PRAGMA wal_checkpoint")
+    history.store.db.execute("PRAGMA wal_checkpoint")
     traces = [text.encode() for text in ("ZEB", "zeb", "YAKYAK", "uentin", "xylophone", "walrus", "龘")]
     assert all(trace in decrypted() for trace in traces[:-1])
 

@@ -64,7 +64,7 @@ def test_no_confirmed_save_is_lost_in_200_kills(history, home):
         assert confirmed <= saved
         assert saved == {patient.id for patient in history.patients.search("fictional", limit=10**6)}
         assert sum(history.model_versions().values()) == len(history.audit_trail(limit=-1)) == len(saved)
-        assert history._store.db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        assert history.store.db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
 def test_processes_that_make_the_first_save_at_once_all_succeed(home):
@@ -146,7 +146,7 @@ def test_a_damaged_file_is_named_kept_and_restored(scripted, home, spoil):
 
 
 def test_a_newer_database_is_refused_and_untouched(scripted, home):
-    scripted._store.db["_sqlite_migrations"].insert({"migration_set": "history", "name": "from_the_future"})
+    scripted.store.db["_sqlite_migrations"].insert({"migration_set": "history", "name": "from_the_future"})
     scripted.close()
     before = (home / "history.db").read_bytes()
     assert_refused(command("history", "A"), "newer Retina Triage")

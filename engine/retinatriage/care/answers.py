@@ -93,12 +93,15 @@ def cautions(given: Checked, pack: Pack) -> Iterator[str]:
             spec, value = CATALOGUE[name], given.number(name)
             if value is not None and not low <= value <= high:
                 typed = given.entries[name].typed
-                span = (
-                    spec.span(low, high, spec.unit_named(typed.partition(" ")[2]))
-                    if isinstance(spec, Quantity)
-                    else f"up to {snellen(high)}"
-                )
-                yield f"{spec.label} {typed} is outside the training population ({span}), so the score is less certain."
+                if isinstance(spec, Quantity):
+                    digits, _, symbol = typed.partition(" ")
+                    span, number = spec.span(low, high, spec.unit_named(symbol)), float(digits.replace(",", "."))
+                    usual = (unit for unit in spec.units[:2] if low <= unit.to_standard(number) <= high)
+                    slip = "".join(f" Did you mean {digits} {unit.symbol}?" for unit in usual)
+                else:
+                    span, slip = f"up to {snellen(high)}", ""
+                outside = f"{spec.label} {typed} is outside the training population ({span})"
+                yield f"{outside}, so the score is less certain.{slip}"
     yield from (caution.text for caution in pack.card.cautions if given.choice(caution.input) == caution.answer)
 
 

@@ -11,7 +11,7 @@ from retinatriage.inputs.checking import Checked, check
 from retinatriage.inputs.vision import EYES, PER_EYE
 from retinatriage.models.estimate import Estimate
 from retinatriage.models.eyes import inputs_of, is_for_one_eye
-from retinatriage.models.library import load_model
+from retinatriage.models.library import load_model, model_to_use
 from retinatriage.models.pack import Pack
 from retinatriage.settings import Settings, load_settings
 
@@ -23,7 +23,7 @@ def assess(*, model: str | None = None, **inputs: object) -> Assessment:
     contradictory value. Valid input that cannot be scored gives empty `outcomes`, with the reason in `warnings`.
     """
     settings = load_settings()
-    return assess_checked(check(inputs), load_model(model or settings.model), settings)
+    return assess_checked(check(inputs), model_to_use(model, settings), settings)
 
 
 def inputs_in_use(settings: Settings) -> tuple[str, ...]:

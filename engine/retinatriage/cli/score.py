@@ -12,7 +12,7 @@ from retinatriage.exchange.lists.lines import Lines
 from retinatriage.exchange.lists.ranking import check_scorable, needed_inputs, rank
 from retinatriage.exchange.lists.reading import read_table
 from retinatriage.exchange.lists.writing import check_destination, write_list
-from retinatriage.models.library import load_model
+from retinatriage.models.library import model_to_use
 from retinatriage.settings import load_settings
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -30,7 +30,7 @@ def score(path: Path, out: Path, columns: tuple[str, ...], units: Units | None, 
     if out.exists() and path.exists() and out.samefile(path):
         raise RefusedError("--out would replace the list itself. Choose another name.")
     settings = load_settings()
-    pack = load_model(model or settings.model)
+    pack = model_to_use(model, settings)
     table = read_table(path, columns, units, needed_inputs(pack))
     check_scorable(table, pack)
     check_destination(out, len(table))

@@ -13,7 +13,7 @@ from retinatriage.exchange.lists.columns import Units
 from retinatriage.exchange.lists.headers import find_header
 from retinatriage.exchange.lists.reading import read_table
 from retinatriage.files import write_whole
-from retinatriage.models.library import load_model
+from retinatriage.models.library import model_to_use
 from retinatriage.settings import change_settings, load_settings
 from retinatriage.validation import local, recalibration, text
 from retinatriage.validation.listed import listed_sample, needed
@@ -58,7 +58,7 @@ def validate(
     if report and report.suffix.lower() != ".pdf":
         raise RefusedError(f"--report: {report.name} must end in .pdf.")
     settings = load_settings()
-    pack = load_model(model or settings.model)
+    pack = model_to_use(model, settings)
     # The database and matplotlib are imported only when asked for.
     if path and header and not exams and within is None:
         table = read_table(path, columns, units, needed(pack), apart=[header])

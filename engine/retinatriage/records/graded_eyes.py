@@ -27,7 +27,7 @@ def export_graded_eyes(history: History, path: Path) -> int:
     """Write one row for each gradable eye of each exam, and count them. A number stands for each person."""
     check_destination(path)
     lines: list[_Line] = []
-    with history._store.reading() as db:
+    with history.store.reading() as db:
         for person, (_, records) in enumerate(groupby(db.execute(TIMELINES), key=lambda record: record[0]), 1):
             lines += ({"person": person} | line for line in _eyes([decoded(*record[1:]) for record in records]))
     if not lines:
@@ -36,7 +36,7 @@ def export_graded_eyes(history: History, path: Path) -> int:
             "Assess page, and record the exam on the Patients page."
         )
     headers = [header for header in lines[0] if any(line[header] not in (None, "") for line in lines)]
-    with history._store.writing() as db:
+    with history.store.writing() as db:
         audit.note(db, "exported", detail="graded eyes")
         write_list(path, np.arange(len(lines)), lambda rows: {h: [lines[row][h] for row in rows] for h in headers})
     return len(lines)

@@ -28,7 +28,7 @@ class History:
     """Use it from the thread that opened it. A call that returns is on the disk; one that raises changed nothing."""
 
     def __init__(self, store: Store, held: ExitStack) -> None:
-        self._store, self._held = store, held
+        self.store, self._held = store, held
         self.patients = Patients(store)
         self.backups = Backups(store)
         self.access = Access(store)
@@ -51,14 +51,14 @@ class History:
     ) -> Record[Assessment]:
         """Creates the patient if new. `carried` dates the inputs that were taken over from `last_values`."""
         born = assessment.inputs.get("birth_date")
-        with self._store.writing() as db:
+        with self.store.writing() as db:
             patient = admit(db, Patient(patient_id, name, date.fromisoformat(born.typed) if born else None))
             record = timeline.append(db, patient, assessment, carried or {})
             audit.note(db, "saved", patient, f"assessment, record {record.number}")
             return record
 
     def save_exam(self, patient_id: str, exam: Exam) -> Record[Exam]:
-        with self._store.writing() as db:
+        with self.store.writing() as db:
             patient = number_of(db, patient_id)
             record = timeline.append(db, patient, exam, {})
             audit.note(db, "saved", patient, f"eye exam, record {record.number}")
@@ -66,7 +66,7 @@ class History:
 
     def correct(self, number: int, corrected: Content, reason: str = "") -> Record[Content]:
         """Put a new version in a record's place. Assess it for the visit's own day, to keep it there."""
-        with self._store.writing() as db:
+        with self.store.writing() as db:
             patient, earlier = timeline.retire(db, number, reason)
             if type(earlier.content) is not type(corrected):
                 raise RefusedError("An assessment and an eye exam cannot correct each other.")
@@ -77,31 +77,31 @@ class History:
 
     def withdraw(self, number: int, reason: str = "") -> None:
         """For a record that should not be there, such as one saved to the wrong patient. It stays in `retired`."""
-        with self._store.writing() as db:
+        with self.store.writing() as db:
             audit.note(db, "corrected", timeline.retire(db, number, reason)[0], f"record {number} withdrawn")
 
     def chart(self, patient_id: str) -> Chart:
         """Open a patient, which the audit trail notes."""
-        with self._store.writing() as db:
+        with self.store.writing() as db:
             patient = number_of(db, patient_id)
             audit.note(db, "viewed", patient)
             return timeline.chart(db, patient)
 
     def assessments_as_saved(self, patient_id: str) -> list[dict[str, Any]]:
-        with self._store.writing() as db:
+        with self.store.writing() as db:
             patient = number_of(db, patient_id)
             audit.note(db, "viewed", patient)
             return timeline.as_saved(db, patient)
 
     def model_versions(self) -> dict[ModelVersion, int]:
         """How many results each has had a part in."""
-        with self._store.reading() as db:
+        with self.store.reading() as db:
             rows = db.execute(f"SELECT model, version, count(*) FROM {_MODELS} GROUP BY 1, 2")
             return {ModelVersion(model, version): count for model, version, count in rows}
 
     def results_by(self, model: ModelVersion, before: int | None = None, limit: int = 500) -> list[Record[Assessment]]:
         """Newest first, retired ones too, since they may have been acted on. `before` is a page's last number."""
-        with self._store.writing() as db:
+        with self.store.writing() as db:
             audit.note(db, "viewed", detail=f"results of {model.id} {model.version}")
             numbers = f"SELECT record FROM {_MODELS} WHERE model = ? AND version = ? AND record < ?"
             page = f"records.number IN ({numbers} ORDER BY 1 DESC LIMIT ?) ORDER BY records.number DESC"
@@ -109,17 +109,17 @@ class History:
 
     def audit_trail(self, patient_id: str | None = None, before: int | None = None, limit: int = 500) -> list[Event]:
         """Newest first. `before` is a page's last number."""
-        with self._store.reading() as db:
+        with self.store.reading() as db:
             return audit.events(db, None if patient_id is None else number_of(db, patient_id), before, limit)
 
     def note_export(self, patient_id: str, what: str) -> None:
         """Audit what leaves by another way. `what` is a fixed phrase, such as "report": it outlives an erasure."""
-        with self._store.writing() as db:
+        with self.store.writing() as db:
             audit.note(db, "exported", number_of(db, patient_id), what)
 
     def export(self, path: Path, patient_id: str | None = None) -> int:
         """Write one patient, or all, as JSON, and count them."""
-        return export(self._store, path, patient_id)
+        return export(self.store, path, patient_id)
 
     def erase(self, patient_id: str) -> Erasure:
-        return erase(self._store, patient_id)
+        return erase(self.store, patient_id)

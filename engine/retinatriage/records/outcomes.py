@@ -37,9 +37,9 @@ def recorded_sample(history: History, pack: Pack, outcome: str | None = None, wi
         raise RefusedError(f"A recorded exam does not settle “{outcome}”. Validate it from a file.")
     left_out: Counter[str] = Counter()
     pairs = []
-    with history._store.writing() as db:
+    with history.store.writing() as db:
         audit.note(db, "viewed", detail="assessments and exams, for a validation")
-    with history._store.reading() as db:
+    with history.store.reading() as db:
         for _, records in groupby(db.execute(TIMELINES), key=lambda record: record[0]):
             pair = _pair((decoded(*record[1:]) for record in records), outcome, within)
             if isinstance(pair, str):
