@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import Pipeline
+from scipy.special import expit
 
 from retinatriage.cli.train import RECIPES
 from retinatriage.training.default import Cohort
@@ -30,6 +31,14 @@ def test_shuffled_labels_give_chance(name, cohort):
     risks = judged.unseen()["dr"]
     assert auc(found[judged.tested], risks) == pytest.approx(0.5, abs=0.1)
     assert risks.std() < 0.12
+
+
+def test_a_learners_range_holds_the_true_risk_of_most_patients(cohort):
+    pack = recipe_named("elm").fit(cohort, {"dr": "DR"}, replace(QUICK, ranges=True))
+    rows = np.random.default_rng(1).uniform([40, 0, 5.5], [85, 30, 12], (100, 3))
+    truths = expit(0.15 * (rows[:, 1] - 17) + 0.5 * (rows[:, 2] - 9))
+    estimates = [pack.explain(row)["dr"] for row in rows]
+    assert np.mean([e.low < truth < e.high for e, truth in zip(estimates, truths, strict=True)]) >= 0.9
 
 
 def test_imputing_and_sampling_learn_from_the_training_rows_alone():

@@ -5,24 +5,29 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from imblearn.pipeline import Pipeline
 from msgspec.structs import replace
+from scipy.stats import norm
 from sklearn.base import clone
+from sklearn.ensemble import VotingClassifier
 from sklearn.model_selection import cross_val_predict
+from sklearn.preprocessing import StandardScaler
 
 from retinatriage.models.card import Card
 from retinatriage.models.pack import Outcome, Pack
 from retinatriage.models.packfile import fingerprint
+from retinatriage.models.tables import logit
 from retinatriage.training.default import INNER_FOLDS, Cohort
 from retinatriage.training.export import export
 from retinatriage.training.learners.weighted import WeightedEnsemble
 from retinatriage.training.reference import reference_population
 from retinatriage.training.workshop.bench import Bench
 from retinatriage.training.workshop.folds import cross_splits, found_in, persons_of
-from retinatriage.validation.metrics import calibration_line, log_odds
+from retinatriage.validation.metrics import calibration_line
 
 LINES = 200
+HALVINGS = 2
 RANGES = (
-    f"Ranges come from {LINES} bootstrap calibrations and widen with each blank. They leave out the learner's own "
-    "uncertainty, so they are too narrow."
+    f"Ranges join {LINES} bootstrap calibrations with how far refits on halves of the patients disagree, taken as the "
+    "same for everyone. They widen with each blank."
 )
 SLOPE_SD = 1.0
 """Draws the calibration slope gently towards 1. These learners' own scale can be far out."""
@@ -40,9 +45,12 @@ def fit_pack(cohort: Cohort, labels: Mapping[str, str], design: Design, bench: B
     for name in cohort.outcomes:
         stage = Cohort(left.inputs, left.rows, {name: left.outcomes[name]}, left.intended, left.groups)
         model = fitted(design(stage), stage)
-        like, scores = stage.take(stage.intended), log_odds(_unseen(model, stage, bench.seed))[stage.intended]
+        like, scores = stage.take(stage.intended), logit(_unseen(model, stage, bench.seed))[stage.intended]
         slope, shift = _line(found_in(like), scores)
-        lines = _resampled_lines(like, slope * scores + shift, bench.seed) if bench.ranges else None
+        lines = None
+        if bench.ranges:
+            spread = slope * scores.std() * _disagreement(model, stage, bench)
+            lines = _resampled_lines(like, slope * scores + shift, spread, bench.seed)
         outcomes[name] = Outcome(labels[name], export(model).rescaled(slope, shift), within=within, lines=lines)
         left, within = left.take(left.outcomes[name] == 1), name
 
@@ -77,12 +85,35 @@ def _unseen(model: Pipeline, cohort: Cohort, seed: int) -> np.ndarray:
     return np.asarray(cross_val_predict(model, cohort.rows, found_in(cohort), cv=splits, method="predict_proba")[:, 1])
 
 
-def _resampled_lines(cohort: Cohort, scores: np.ndarray, seed: int) -> np.ndarray:
-    """The slope and shift that would calibrate `scores` in each bootstrap sample of people."""
+def _disagreement(model: Pipeline, cohort: Cohort, bench: Bench) -> float:
+    """The typical gap between a patient's standardised log-odds from two refits, each on half of the people.
+
+    Standardising takes out the level and the slope, whose uncertainty is the calibration's. The gap is wider than the
+    standard error, which leaves room for the error that all refits share.
+    """
+    if isinstance(ensemble := model[-1], WeightedEnsemble):
+        same_weights = VotingClassifier(ensemble.estimators, voting="soft", weights=ensemble.weights_)
+        model = Pipeline([*model.steps[:-1], ("learn", same_weights)])
+    halves = (half for n in range(HALVINGS) for half, _ in cross_splits(cohort, 2, bench.seed + n))
+    scores = np.array([*bench.each("Refitting on halves", _refitted, [(model, cohort, half) for half in halves])])
+    standard = StandardScaler().fit_transform(scores.T)
+    return float(np.sqrt(2 * standard.var(axis=1, ddof=1).mean()))
+
+
+def _refitted(model: Pipeline, cohort: Cohort, rows: np.ndarray) -> np.ndarray:
+    return logit(fitted(model, cohort.take(rows)).predict_proba(cohort.rows)[:, 1])
+
+
+def _resampled_lines(cohort: Cohort, scores: np.ndarray, spread: float, seed: int) -> np.ndarray:
+    """The slope and shift that would calibrate `scores` in each bootstrap sample of people.
+
+    Each shift also takes a draw of the learner's own error, whose standard deviation is `spread`.
+    """
     found, persons, rng = found_in(cohort), persons_of(cohort), np.random.default_rng(seed)
     count = persons.max() + 1
     draws = (rng.multinomial(count, np.full(count, 1 / count))[persons] for _ in range(LINES))
-    return np.array([_line(found.repeat(times), scores.repeat(times)) for times in draws])
+    lines = np.array([_line(found.repeat(times), scores.repeat(times)) for times in draws])
+    return lines + np.outer(norm.ppf((np.arange(LINES) + 0.5) / LINES), (0, spread))
 
 
 def _line(found: np.ndarray, scores: np.ndarray) -> tuple[float, float]:
