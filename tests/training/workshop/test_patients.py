@@ -47,6 +47,28 @@ def test_other_columns_are_listed_without_alarm(read, simulated):
     assert not patients.warnings
 
 
+def test_telling_columns_that_match_no_input_are_named_with_the_way_to_use_them(read, simulated):
+    table = simulated().rename(columns={"diabetes_years": "x1"}).assign(x2=lambda t: 36 + t.index % 12)
+    (warning,) = read(table).warnings
+    assert "“x1” (AUC 0.7" in warning
+    assert "x2" not in warning
+    assert "--column" in warning
+
+
+def test_years_that_are_counted_to_today_are_called_out(read, simulated):
+    table = simulated().assign(diagnosis_date=lambda t: (2020 - t.diabetes_years // 2).map("{:.0f}-01-01".format))
+    (warning,) = read(table.drop(columns="diabetes_years")).warnings
+    assert "“diagnosis_date” to today" in warning
+
+
+def test_people_under_an_unknown_header_stay_together_though_their_visits_differ(read, simulated):
+    people = simulated().rename_axis("who").reset_index().assign(ward=lambda t: t.index % 60)
+    patients = read(pd.concat([people, people.assign(age=people.age + 1)]))
+    assert patients.cohort.groups.tolist() == [*range(240)] * 2
+    assert "“who” seems to name the person" in patients.warnings[0]
+    assert read(people).cohort.groups is None
+
+
 def test_every_row_is_accounted_for(read, simulated):
     table = simulated()
     table.loc[:4, "retinopathy"] = np.nan

@@ -72,6 +72,13 @@ def test_the_outcome_is_labelled_as_the_table_has_it_and_stays_text(train, simul
     assert "<script>" not in report
 
 
+def test_only_columns_that_go_unused_are_listed_so_and_one_left_out_on_purpose_raises_no_alarm(train, simulated):
+    table = simulated(120)[["diabetes_years", "retinopathy"]].assign(who=lambda t: t.index, x=lambda t: t.retinopathy)
+    result = train(table, "ehr", "--group", "who", "--column", "x=ignore")
+    assert "Not used: x.\n" in result.stderr
+    assert "“x”" not in result.stderr
+
+
 def test_an_external_cohort_with_the_same_people_is_called_out(train, simulated, tmp_path):
     table = simulated(120)[["diabetes_years", "retinopathy"]].rename_axis("patient_id").reset_index()
     result = train(table, "ehr", "--external", tmp_path / "patients.csv")

@@ -20,6 +20,11 @@ FEWEST_VALUES = 20
 LEAKING_AUC = 0.95
 FEW_ANSWERS = 10
 DISTINCT_IN_AN_ID = 0.95
+TELLING_AUC = 0.6
+BEYOND_CHANCE = 3
+"""In standard errors."""
+MOST_ROWS_A_PERSON = 10
+SAME_PERSONS_CORRELATION = 0.5
 
 ABOUT_THE_EYES = frozenset(
     {"known_retinopathy", "known_oedema", "last_exam_grade", "previous_exam_clear", "last_exam_date", *SYMPTOMS}
@@ -68,19 +73,47 @@ def leak(values: np.ndarray, found: np.ndarray) -> str | None:
 
 def suspicions(texts: Coded[str], rows: np.ndarray, found: np.ndarray) -> Iterator[str]:
     """What a column that is no input looks like. `found` holds the outcomes of its `rows`."""
-    codes = np.where(texts.array(is_blank, bool)[rows], np.nan, texts.codes[rows])
-    distinct = np.unique(codes[~np.isnan(codes)]).astype(int)
-    if len(distinct) >= DISTINCT_IN_AN_ID * len(rows) and all(
-        re.fullmatch(r"[\w/-]+", texts.values[code]) for code in distinct
-    ):
+    if _spelt_as_ids(texts, rows, DISTINCT_IN_AN_ID * len(rows)):
         yield "looks like an ID, since nearly every row has a value of its own"
-    if len(distinct) <= FEW_ANSWERS:
-        values = pd.Series(found).groupby(codes).transform("mean").to_numpy(float)
-    else:
-        numbers = pd.to_numeric(pd.Series(texts.values).str.replace(",", "."), errors="coerce").to_numpy(float)
-        values = np.where(np.isnan(codes), np.nan, numbers[texts.codes[rows]])
-    if how := leak(values, found):
+    if how := leak(_scores(texts, rows, found), found):
         yield how
+
+
+def telling(texts: Coded[str], rows: np.ndarray, found: np.ndarray) -> float | None:
+    """A column's AUC alone, if it clearly says something about the outcome."""
+    values = _scores(texts, rows, found)
+    known = ~np.isnan(values)
+    cases, others = found[known].sum(), (1 - found[known]).sum()
+    if min(cases, others) < FEWEST_VALUES:
+        return None
+    strength, error = _strength(found[known], values[known]), np.sqrt((cases + others + 1) / (12 * cases * others))
+    return strength if strength >= max(TELLING_AUC, 0.5 + BEYOND_CHANCE * error) else None
+
+
+def names_people(texts: Coded[str], rows: np.ndarray, found: np.ndarray) -> bool:
+    """Whether a column has many IDs that repeat, and the rows that share one tend to share their outcome."""
+    if not _spelt_as_ids(texts, rows, max(len(rows) / MOST_ROWS_A_PERSON, 2 * FEWEST_PEOPLE)):
+        return False
+    pairs = pd.DataFrame({"this": found, "before": pd.Series(found).groupby(_codes(texts, rows)).shift()}).dropna()
+    return len(pairs) >= FEWEST_PEOPLE and bool(pairs.corr().to_numpy()[0, 1] >= SAME_PERSONS_CORRELATION)
+
+
+def _codes(texts: Coded[str], rows: np.ndarray) -> np.ndarray:
+    return np.where(texts.array(is_blank, bool)[rows], np.nan, texts.codes[rows])
+
+
+def _spelt_as_ids(texts: Coded[str], rows: np.ndarray, fewest: float) -> bool:
+    distinct = [texts.values[code] for code in np.unique(texts.codes[rows]) if not is_blank(texts.values[code])]
+    return len(distinct) >= fewest and all(re.fullmatch(r"[\w/-]+", text) for text in distinct)
+
+
+def _scores(texts: Coded[str], rows: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """A column's numbers or, where it has few answers, each answer's share of cases."""
+    codes = _codes(texts, rows)
+    if pd.Series(codes).nunique() <= FEW_ANSWERS:
+        return pd.Series(found).groupby(codes).transform("mean").to_numpy(float)
+    numbers = pd.to_numeric(pd.Series(texts.values).str.replace(",", "."), errors="coerce").to_numpy(float)
+    return np.where(np.isnan(codes), np.nan, numbers[texts.codes[rows]])
 
 
 def _strength(found: np.ndarray, values: np.ndarray) -> float:

@@ -1,6 +1,6 @@
 """From a clinic's table to a cohort, with every row and every column accounted for."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,12 +12,16 @@ from retinatriage.exchange.lists.cells import is_blank
 from retinatriage.exchange.lists.columns import gives
 from retinatriage.exchange.lists.headers import find_header
 from retinatriage.exchange.lists.table import Table
+from retinatriage.inputs.checking import FOLLOWS_FROM
 from retinatriage.training.default import Cohort
 from retinatriage.training.workshop import checks
 from retinatriage.validation.groups import Group, patient_groups
 
 COMBINATIONS_A_PAIR = 1000
 """Identical rows are one person's if their inputs have this many combinations for each pair of rows in the table."""
+NO_INPUT = "is no input of the app"
+MOST_NAMED = 10
+HOW_TO_MAP = "--column HEADER=NAME; `retinatriage assess --help` lists the names."
 
 
 @dataclass(frozen=True)
@@ -33,34 +37,50 @@ class Patients:
 
 
 def patients_of(
-    table: Table, outcome: str, key: str, group: str | None = None, inputs: Sequence[str] | None = None
+    table: Table,
+    outcome: str,
+    key: str,
+    group: str | None = None,
+    inputs: Sequence[str] | None = None,
+    ignored: Collection[str] = (),
 ) -> Patients:
     """`outcome` and `group` are headers, and `key` is the outcome's name in a pack.
 
     `inputs` are those of a model that is only being tested here. Without them, they are the table's usable ones.
+    `ignored` are the headers that the analyst has left out.
     """
     present = [name for name in inputs or checks.PREDICTORS if name in table.inputs]
     if not present:
         raise RefusedError(
             f"No column of {table.sheet.title} is an input that the model can take. Say what a column holds with "
-            "--column HEADER=NAME; `retinatriage assess --help` lists the names."
+            + HOW_TO_MAP
         )
     found, values = table.outcome(outcome), table.numbers(present)
     kept, flow = _flow(table, found, values)
     found, values = found[kept].astype(int), values[kept]
+    told = {find_header(header, table.sheet.columns) for header in (outcome, group) if header}
+    warnings = []
+    if not group and (group := _person_column(table, {*told, *ignored}, kept, found)):
+        told.add(group)
+        warnings.append(
+            f"Column “{group}” seems to name the person, and is taken as --group. If it does not, add "
+            f'--column "{group}=ignore".'
+        )
     persons = _persons(table, group, kept, values)
     checks.refuse_too_few(outcome, found, persons)
 
     faults = {name: _fault(column, found) for name, column in zip(present, values.T, strict=True)}
     usable = tuple(inputs or (name for name in present if not faults[name]))
-    told = {find_header(header, table.sheet.columns) for header in (outcome, group) if header}
-    unused, warnings = {}, []
+    unused = dict.fromkeys(ignored, "was left out with --column")
     for header, reason, alarming in _unused(table, faults, kept, found):
-        if header not in told:
+        if header not in told and header not in ignored:
             unused[header] = reason
             warnings += [f"Column “{header}” {reason}. It is not used as a predictor."] * alarming
     if not usable:
-        raise RefusedError("No input is left to learn from. " + " ".join(f"“{h}” {r}." for h, r in unused.items()))
+        reasons = " ".join(f"“{header}” {reason}." for header, reason in unused.items())
+        raise RefusedError(f"No input is left to learn from. {reasons} Say what a column holds with {HOW_TO_MAP}")
+    warnings += _missed(table, [header for header, reason in unused.items() if reason == NO_INPUT], kept, found)
+    warnings += _counted_to_today(table, usable)
     if (people := persons.max() + 1) < len(kept):
         warnings.append(f"The {len(kept):,} rows belong to {people:,} people. No person is split between folds.")
 
@@ -91,6 +111,34 @@ def _flow(table: Table, found: np.ndarray, values: np.ndarray) -> tuple[np.ndarr
         flow[reason] = int((left & applies).sum())
         left &= ~applies
     return np.flatnonzero(left), flow | {"Rows used": int(left.sum())}
+
+
+def _person_column(table: Table, settled: Collection[str], kept: np.ndarray, found: np.ndarray) -> str | None:
+    """A column of repeating IDs under an unknown header. Splitting its people would flatter every figure."""
+    if not pd.Series(person_ids(table, None)).dropna().is_unique:
+        return None
+    headers = (header for header in table.unused if header not in settled)
+    return next((header for header in headers if checks.names_people(table.sheet.columns[header], kept, found)), None)
+
+
+def _missed(table: Table, headers: Sequence[str], kept: np.ndarray, found: np.ndarray) -> Iterator[str]:
+    aucs = {header: auc for header in headers if (auc := checks.telling(table.sheet.columns[header], kept, found))}
+    if strongest := sorted(aucs, key=aucs.__getitem__, reverse=True)[:MOST_NAMED]:
+        yield (
+            "The model goes without columns that bear on the outcome, since they match no input of the app: "
+            f"{', '.join(f'“{header}” (AUC {aucs[header]:.2f} alone)' for header in strongest)}. If one holds an "
+            f"input, say so with {HOW_TO_MAP}"
+        )
+
+
+def _counted_to_today(table: Table, inputs: Sequence[str]) -> Iterator[str]:
+    headers = {column.meaning.name: column.header for column in table.mapping}
+    for name, source in FOLLOWS_FROM.items():
+        if name in inputs and source in headers and name not in headers:
+            yield (
+                f"`{name}` is counted from “{headers[source]}” to today. If the exams were long ago, that is too many "
+                f"years and the model's risks will be too low: give `{name}` as it was at the exam."
+            )
 
 
 def _persons(table: Table, group: str | None, kept: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -130,4 +178,4 @@ def _unused(
         elif "ethnicity" in names:
             yield column.header, "serves only to give results by group", False
         else:
-            yield column.header, "is not a predictor" if names else "is no input of the app", False
+            yield column.header, "is not a predictor" if names else NO_INPUT, False

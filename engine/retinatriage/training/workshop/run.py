@@ -14,7 +14,7 @@ from msgspec import structs
 from retinatriage import __version__
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists.columns import Units
-from retinatriage.exchange.lists.headers import find_header
+from retinatriage.exchange.lists.headers import IGNORE, find_header, read_settings
 from retinatriage.exchange.lists.reading import Table, plan, settled_table
 from retinatriage.exchange.lists.sheets import read_sheet
 from retinatriage.files import write_whole
@@ -57,14 +57,17 @@ def train(on_reading: Callable[[Table], None], on_warning: Callable[[str], None]
     """Returns what was reached and written. Whatever can be refused is refused before any fitting."""
     request = Request(**options)
     _check_id(request.model_id)
-    on_reading(table := _read(request.table, request))
+    table = _read(request.table, request, on_reading)
     header = find_header(request.outcome, table.sheet.columns)
     key = "_".join(re.findall(r"[a-z0-9]+", header.lower())) or "outcome"
     key, label = practice.named(table, request.group, key, labs.OUTCOMES.get(key, header))
     label = request.label or label
-    patients, external = patients_of(table, header, key, request.group), None
+    ignored = [
+        h for h, meaning in read_settings(request.columns, table.sheet.columns).items() if meaning.name == IGNORE
+    ]
+    patients, external = patients_of(table, header, key, request.group, ignored=ignored), None
     if request.external:
-        on_reading(other := _read(request.external, request))
+        other = _read(request.external, request, on_reading)
         external = patients_of(other, header, key, request.group, patients.cohort.inputs)
         if shared := len({*person_ids(table, request.group)} & {*person_ids(other, request.group)} - {None}):
             overlap = f"{shared:,} IDs are in both tables. If they are the same people, the external figures flatter."
@@ -91,10 +94,13 @@ def _check_id(model_id: str | None) -> None:
         raise RefusedError(f"--id: “{model_id}” is a bundled model. Choose another ID, or leave it out.")
 
 
-def _read(path: Path, request: Request) -> Table:
+def _read(path: Path, request: Request, on_reading: Callable[[Table], None]) -> Table:
     apart = [header for header in (request.outcome, request.group) if header]
     (sheet, sides), today = practice.as_eyes(read_sheet(path), request.outcome, request.group), date.today()
-    return settled_table(sheet, plan(sheet, [*sides, *request.columns], request.units, PREDICTORS, apart, today), today)
+    columns = plan(sheet, [*sides, *request.columns], request.units, PREDICTORS, apart, today)
+    table, in_use = settled_table(sheet, columns, today), {find_header(header, sheet.columns) for header in apart}
+    on_reading(replace(table, columns=[column for column in columns if column.header not in in_use]))
+    return table
 
 
 def _run(
