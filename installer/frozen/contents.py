@@ -53,8 +53,8 @@ def imported_at_launch() -> list[str]:
     import sys
     from importlib import import_module
 
-    for name in ("retinatriage.__main__", "retinatriage.cli.main", "retinatriage.cli.assess", "retinatriage_gui.app"):
-        import_module(name)
+    for name in (".__main__", ".cli.main", ".cli.assess", "retinatriage_gui.app", "retinatriage_gui.window"):
+        import_module(name, "retinatriage")
     return list(sys.modules)
 
 
