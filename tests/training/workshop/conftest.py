@@ -1,6 +1,7 @@
 """Simulated patients, whose risk rises with duration and HbA1c."""
 
 import json
+from dataclasses import replace
 
 import joblib
 import numpy as np
@@ -8,7 +9,10 @@ import pandas as pd
 import pytest
 from threadpoolctl import threadpool_limits
 
+from retinatriage.training import reference
 from retinatriage.training.default import Cohort
+from retinatriage.training.workshop import page
+from retinatriage.training.workshop.recipes import ehr
 
 
 @pytest.fixture(autouse=True)
@@ -17,6 +21,19 @@ def one_core(monkeypatch):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     with threadpool_limits(1), joblib.parallel_config(n_jobs=1):
         yield
+
+
+@pytest.fixture(autouse=True)
+def coarse(monkeypatch):
+    """No test here looks at a plot's pixels, or needs the closest of many reference populations."""
+    monkeypatch.setattr(page, "DOTS_AN_INCH", 20)
+    monkeypatch.setattr(reference, "CANDIDATES", 10)
+
+
+@pytest.fixture
+def bare_ehr(monkeypatch):
+    """The quickest recipe, without its own parts of the report."""
+    monkeypatch.setattr(ehr, "RECIPE", replace(ehr.RECIPE, parts=()))
 
 
 @pytest.fixture

@@ -61,6 +61,7 @@ def test_the_same_seed_gives_the_same_files_and_another_seed_does_not(train, sim
     assert first[0] != other[0]
 
 
+@pytest.mark.usefixtures("bare_ehr")
 def test_the_outcome_is_labelled_as_the_table_has_it_and_stays_text(train, simulated):
     header = "<b>Has</b> $x_$ diabetes"
     table = simulated(120).rename(columns={"retinopathy": header, "age": "<script>"})
@@ -72,6 +73,7 @@ def test_the_outcome_is_labelled_as_the_table_has_it_and_stays_text(train, simul
     assert "<script>" not in report
 
 
+@pytest.mark.usefixtures("bare_ehr")
 def test_only_columns_that_go_unused_are_listed_so_and_one_left_out_on_purpose_raises_no_alarm(train, simulated):
     table = simulated(120)[["diabetes_years", "retinopathy"]].assign(who=lambda t: t.index, x=lambda t: t.retinopathy)
     result = train(table, "ehr", "--group", "who", "--column", "x=ignore")
@@ -79,6 +81,7 @@ def test_only_columns_that_go_unused_are_listed_so_and_one_left_out_on_purpose_r
     assert "“x”" not in result.stderr
 
 
+@pytest.mark.usefixtures("bare_ehr")
 def test_an_external_cohort_with_the_same_people_is_called_out(train, simulated, tmp_path):
     table = simulated(120)[["diabetes_years", "retinopathy"]].rename_axis("patient_id").reset_index()
     result = train(table, "ehr", "--external", tmp_path / "patients.csv")
