@@ -111,7 +111,7 @@ def _scores(texts: Coded[str], rows: np.ndarray, found: np.ndarray) -> np.ndarra
     """A column's numbers or, where it has few answers, each answer's share of cases."""
     codes = _codes(texts, rows)
     if pd.Series(codes).nunique() <= FEW_ANSWERS:
-        return pd.Series(found).groupby(codes).transform("mean").to_numpy(float)
+        return np.asarray(pd.Series(found).groupby(codes).transform("mean"), float)
     numbers = pd.to_numeric(pd.Series(texts.values).str.replace(",", "."), errors="coerce").to_numpy(float)
     return np.where(np.isnan(codes), np.nan, numbers[texts.codes[rows]])
 

@@ -113,7 +113,7 @@ def _resampled_lines(cohort: Cohort, scores: np.ndarray, spread: float, seed: in
     count = persons.max() + 1
     draws = (rng.multinomial(count, np.full(count, 1 / count))[persons] for _ in range(LINES))
     lines = np.array([_line(found.repeat(times), scores.repeat(times)) for times in draws])
-    return lines + np.outer(norm.ppf((np.arange(LINES) + 0.5) / LINES), (0, spread))
+    return np.asarray(lines + np.outer(norm.ppf((np.arange(LINES) + 0.5) / LINES), (0, spread)))
 
 
 def _line(found: np.ndarray, scores: np.ndarray) -> tuple[float, float]:
