@@ -50,8 +50,7 @@ def build(name: str, people: pd.DataFrame, bench: Bench) -> Pack:
     recipe, cohort = recipe_named(name), labs.as_cohort(people)
     pack = recipe.fit(cohort, labs.OUTCOMES, replace(bench, ranges=True))
     card = _card(recipe, pack, people, on_the_same_folds(recipe.fit, cohort, bench), bench)
-    needs = tuple(needed for needed in labs.NEEDS_ONE_OF if needed in pack.inputs)
-    return structs.replace(packing.sealed(pack), id=name, card=card, needs_one_of=needs)
+    return packing.needing_duration_or_hba1c(structs.replace(packing.sealed(pack), id=name, card=card))
 
 
 def _card(recipe: Recipe, pack: Pack, people: pd.DataFrame, judged: Judged, bench: Bench) -> Card:

@@ -11,7 +11,6 @@ Z_95 = 1.959964
 RESAMPLES = 1000
 
 Metric = Callable[[np.ndarray, np.ndarray], float]
-log_odds = logit
 
 
 def auc(outcomes: np.ndarray, risks: np.ndarray) -> float:

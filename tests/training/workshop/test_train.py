@@ -10,6 +10,8 @@ import pytest
 
 from retinatriage import assess
 from retinatriage.cli.train import RECIPES
+from retinatriage.errors import RefusedError
+from retinatriage.exchange.lists.reading import read_table
 from retinatriage.models.library import add_model, is_bundled
 from retinatriage.models.packfile import read_pack
 
@@ -46,6 +48,7 @@ def test_each_recipe_gives_figures_a_whole_report_and_a_pack_that_assesses(recip
         for years, hba1c in ((3, 6), (26, 11))
     )
     assert low.risk < 0.25 < 0.6 < high.risk
+    assert not assess(model=pack.id, sex="male").outcomes
     assert high.low < high.risk < high.high
     assert high.baseline + sum(high.contributions.values()) == pytest.approx(high.risk)
     measured = [name for name in pack.inputs if name != "sex"]
@@ -127,3 +130,16 @@ def test_without_the_train_extra_help_works_and_training_says_what_to_install(tm
     )
     assert (helped.returncode, refused.returncode) == (0, 2)
     assert "retinatriage[train]" in refused.stderr
+
+
+def test_a_table_plainly_in_si_units_trains_as_it_is_and_unclear_sex_is_left_out(cohorts, cli, tmp_path):
+    table = cohorts / "checkup" / "checkup.csv"
+    result = cli("train", table, "--outcome", "has_diabetes", "--recipe", "default", "--out", tmp_path, "--quick")
+    assert "hdl -> hdl (mmol/L)" in result.stderr
+    assert "Left out as unclear. Column “sex”" in result.stderr
+    (path,) = tmp_path.glob("*.rtpack")
+    pack = read_pack(path)
+    assert "sex" not in pack.inputs
+    assert 30 < np.median(pack.reference[:, pack.inputs.index("hdl")]) < 60
+    with pytest.raises(RefusedError, match="--units si"):
+        read_table(table)

@@ -7,11 +7,13 @@ from pathlib import Path
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists.cells import DATE_ORDERS
 from retinatriage.exchange.lists.columns import Column, Units, read_columns
-from retinatriage.exchange.lists.headers import IGNORE, Meaning, find_header, read_settings
+from retinatriage.exchange.lists.headers import IGNORE, Meaning, find_header, read_settings, unit_called, units_of
 from retinatriage.exchange.lists.sheets import Sheet, read_sheet
 from retinatriage.exchange.lists.table import Table, make_table
 
-__all__ = ["Table", "plan", "read_table", "settled_table", "still_fitting"]
+__all__ = ["Table", "looks_si", "plan", "read_table", "settled_table", "still_fitting"]
+
+SEVERAL = 3
 
 
 def read_table(
@@ -59,7 +61,14 @@ def still_fitting(sheet: Sheet, remembered: Sequence[str], today: date) -> list[
     return settings
 
 
+def looks_si(columns: Sequence[Column]) -> bool:
+    """Whether several columns that state no unit fit the SI one, and not the conventional."""
+    likely = [column.answers[0] for column in columns if column.answers and not column.meaning.unit]
+    return sum(unit_called(name, unit) in units_of(name)[1:2] for name, unit in likely) >= SEVERAL
+
+
 def settled_table(sheet: Sheet, columns: Sequence[Column], today: date) -> Table:
     if questions := [column.question for column in columns if column.blocks]:
-        raise RefusedError("\n".join(questions))
+        at_once = ["If the whole list is in SI units, --units si settles its units at once."] * looks_si(columns)
+        raise RefusedError("\n".join(questions + at_once))
     return make_table(sheet, columns, today)

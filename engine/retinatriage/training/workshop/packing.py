@@ -17,6 +17,7 @@ from retinatriage.models.packfile import fingerprint
 from retinatriage.models.tables import logit
 from retinatriage.training.default import INNER_FOLDS, Cohort
 from retinatriage.training.export import export
+from retinatriage.training.labs import NEEDS_ONE_OF
 from retinatriage.training.learners.weighted import WeightedEnsemble
 from retinatriage.training.reference import reference_population
 from retinatriage.training.workshop.bench import Bench
@@ -70,6 +71,11 @@ def sealed(pack: Pack) -> Pack:
     first, second = (dict(zip(pack.inputs, row, strict=True)) for row in pack.reference[:2].tolist())
     golden = pack.golden_cases([first, second, {pack.inputs[0]: first[pack.inputs[0]]}])
     return replace(pack, version=f"1-{fingerprint(pack)}", golden=golden)
+
+
+def needing_duration_or_hba1c(pack: Pack) -> Pack:
+    """Where it takes them, it gives no score from the weaker inputs alone."""
+    return replace(pack, needs_one_of=tuple(name for name in NEEDS_ONE_OF if name in pack.inputs))
 
 
 def fitted(pipeline: Pipeline, cohort: Cohort) -> Pipeline:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from retinatriage import __version__
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists.columns import Units
 from retinatriage.exchange.lists.headers import IGNORE, find_header, read_settings
-from retinatriage.exchange.lists.reading import Table, plan, settled_table
+from retinatriage.exchange.lists.reading import Table, looks_si, plan, settled_table
 from retinatriage.exchange.lists.sheets import read_sheet
 from retinatriage.files import write_whole
 from retinatriage.models.library import is_bundled
@@ -97,7 +98,10 @@ def _check_id(model_id: str | None) -> None:
 def _read(path: Path, request: Request, on_reading: Callable[[Table], None]) -> Table:
     apart = [header for header in (request.outcome, request.group) if header]
     (sheet, sides), today = practice.as_eyes(read_sheet(path), request.outcome, request.group), date.today()
-    columns = plan(sheet, [*sides, *request.columns], request.units, PREDICTORS, apart, today)
+    # Sex matters little, so unclear codes leave it out, with the flag that brings it in, rather than stop the run.
+    planned = partial(plan, sheet, [*sides, *request.columns], needed={*PREDICTORS} - {"sex"}, apart=apart, today=today)
+    if looks_si(columns := planned(units=request.units)) and not request.units:
+        columns = planned(units="si")
     table, in_use = settled_table(sheet, columns, today), {find_header(header, sheet.columns) for header in apart}
     on_reading(replace(table, columns=[column for column in columns if column.header not in in_use]))
     return table
@@ -123,6 +127,7 @@ def _run(
     pack = structs.replace(packing.sealed(pack), id=request.model_id or f"{request.recipe}-{fingerprint(pack)}")
     pack = structs.replace(pack, card=results.card(recipe, patients, pack, judged, (summary, outside), threshold))
     pack, by_test = practice.with_skills(pack, judged)
+    pack = pack if pack.card.skills else packing.needing_duration_or_hba1c(pack)
     for doubt in (doubts := list(results.doubts(summary, patients))):
         on_warning(doubt)
 
