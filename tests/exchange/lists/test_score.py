@@ -226,3 +226,11 @@ def test_the_few_young_patients_of_a_long_list_get_the_waterfalls_first_reason_t
     young = (table.numbers(["age"])[:, 0] < 40) & (ranking.reasons[:, 0] != 0)
     firsts = [next(iter(pack.explain(row)["any_dr"].contributions)) for row in table.numbers(pack.inputs)[young]]
     assert np.mean(np.array(pack.inputs)[abs(ranking.reasons[young, 0]) - 1] == firsts) >= 0.97
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Zoë Fictional", "cp1252"), ("José Núñez", "cp1252"), ("Иван Петров", "cp1251")]
+)
+def test_a_name_in_a_windows_code_page_comes_out_as_it_went_in(cli, listed, tmp_path, name, encoding):
+    cli("score", listed(f"id,name,hba1c\nF-1,{name},8\n", encoding=encoding), "--out", tmp_path / "out.csv")
+    assert name in (tmp_path / "out.csv").read_text("utf-8-sig")

@@ -1,6 +1,7 @@
 """From a CSV, TSV or Excel file to headers and columns of text."""
 
 import csv
+import locale
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -27,6 +28,8 @@ HEADER_WITHIN = 50
 """How many rows of titles may stand above the headers."""
 CELLS_AT_ONCE = 20_000
 
+_ENCODINGS = ("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp1253", "gb18030")
+"""With this computer's own. Guessing among all the Latin code pages turns José Núñez into José Núńez."""
 _SEPARATORS = ",;\t|"
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _TOTAL = re.compile(
@@ -82,7 +85,7 @@ def _text(content: bytes, title: str, progress: Progress) -> Sheet:
 
 
 def _encoding(content: bytes) -> str | None:
-    match = from_bytes(content).best()
+    match = from_bytes(content, cp_isolation=[locale.getencoding(), *_ENCODINGS]).best()
     return match.encoding if match else None
 
 
