@@ -1,5 +1,7 @@
 """The `retinatriage` command: the window with no arguments, otherwise the command line."""
 
+import atexit
+import gc
 import os
 import sys
 from io import TextIOWrapper
@@ -18,6 +20,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
+    # Collecting cycles on the way out would take a tenth of a short command's time.
+    atexit.register(gc.freeze)
     # Each is found by name, so that neither pays for the other's imports.
     sys.exit(resolve_name("retinatriage.cli.main:main" if sys.argv[1:] else "retinatriage_gui.app:main")())
 
