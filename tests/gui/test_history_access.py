@@ -42,7 +42,8 @@ def ask_for_names(access, **options):
 
 
 def test_the_first_window_imports_no_database():
-    code = "import sys, retinatriage_gui.app as a; q = a.application(); w = a.Window(); print(*sys.modules)"
+    code = "import sys; from retinatriage_gui import app, window; q = app.application(); w = window.Window()"
+    code += "; print(*sys.modules)"
     imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"sqlcipher3", "sqlite_utils", "keyring", "retinatriage.records"} & set(imported)
 
@@ -190,16 +191,15 @@ def test_damage_found_later_makes_one_offer_which_can_be_refused(recovery_key, u
     assert first == second == ["gave up"]
 
 
-def test_a_slow_backup_delays_no_save_and_closing_backs_the_save_up(recovery_key, user, access, monkeypatch):
+def test_a_slow_backup_delays_no_save_and_closing_backs_the_save_up(recovery_key, user, access, monkeypatch, qtbot):
     monkeypatch.setenv("RETINATRIAGE_PASSPHRASE", PASSPHRASE)
     drive, keep_up = Event(), Backups.keep_up
     monkeypatch.setattr(Backups, "keep_up", lambda *args, **options: drive.wait(30) and keep_up(*args, **options))
     ask_for_names(access)
-    user.settle()
+    qtbot.waitUntil(lambda: access.backups.worker.pending > 0, timeout=30_000)
     saved = []
     access.run(lambda history: history.save("T-3", assessment()), saved.append)
-    user.settle()
-    assert saved
+    qtbot.waitUntil(lambda: bool(saved), timeout=20_000)
     assert access.backups.worker.pending
     drive.set()
     settle(user)
