@@ -125,7 +125,7 @@ def _missed(table: Table, headers: Sequence[str], kept: np.ndarray, found: np.nd
     aucs = {header: auc for header in headers if (auc := checks.telling(table.sheet.columns[header], kept, found))}
     if strongest := sorted(aucs, key=aucs.__getitem__, reverse=True)[:MOST_NAMED]:
         yield (
-            "The model goes without columns that bear on the outcome, since they match no input of the app: "
+            "The model goes without columns that bear on the outcome, since they are not read as inputs: "
             f"{', '.join(f'“{header}” (AUC {aucs[header]:.2f} alone)' for header in strongest)}. If one holds an "
             f"input, say so with {HOW_TO_MAP}"
         )
