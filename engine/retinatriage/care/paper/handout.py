@@ -24,14 +24,14 @@ Words = Mapping[str, Any]
 
 
 def handout(assessment: Assessment, language: str = "en", patient_id: str = "", name: str = "") -> Figure:
-    if assessment.action and assessment.action.next_exam is None:
+    if assessment.action.next_exam is None:
         raise RefusedError("There is no handout for a patient who is recorded as deceased.")
     return fitted(partial(_draw, assessment, words_in(language), patient_id, name))
 
 
 def _draw(assessment: Assessment, words: Words, patient_id: str, name: str, page: Page) -> float:
     top = page.heading(words["title"], _day(assessment.date, words), patient_id, name, 13)
-    ink, tint = LEVEL_COLOURS[assessment.action.level if assessment.action else "routine"]
+    ink, tint = LEVEL_COLOURS[assessment.action.level]
     y = page.write(words["what_to_do"], Style(16, ink, bold=True), top + PADDING - 4, PADDING)
     y = page.write(_action(assessment, words), Style(19, bold=True), y + 2, PADDING, page.width - 2 * PADDING)
     page.panel(top, y + PADDING - 4, tint, ink)
@@ -60,8 +60,7 @@ def _action(assessment: Assessment, words: Words) -> str:
     action = assessment.action
     if _is_emergency(assessment):
         return str(words["same_day"])
-    if action is None or action.next_exam is None:
-        return str(words["no_action"])
+    assert action.next_exam  # `handout` has refused the one action that has none.
     timing = "later" if action.next_exam > assessment.date else "now"
     return str(words[f"{action.level}_{timing}"]).format(date=_day(action.next_exam, words))
 

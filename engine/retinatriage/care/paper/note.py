@@ -9,9 +9,8 @@ def note(assessment: Assessment, patient_id: str = "", name: str = "") -> str:
     head = [f"Diabetic retinopathy triage, {assessment.date}", name and f"Patient: {name}"]
     head.append(patient_id and f"ID: {patient_id}")
 
-    care = []
-    if action := assessment.action:
-        care = [f"Action ({action.level}): {action.text}", *(f"- {reason}" for reason in action.reasons)]
+    action = assessment.action
+    care = [f"Action ({action.level}): {action.text}", *(f"- {reason}" for reason in action.reasons)]
 
     risks = []
     for outcome, estimate in assessment.outcomes.items():
@@ -21,7 +20,7 @@ def note(assessment: Assessment, patient_id: str = "", name: str = "") -> str:
     inputs = "; ".join(f"{label}: {value}" for label, value in typed_inputs(assessment))
     basis = [
         inputs and f"Inputs. {inputs}.",
-        f"Rules: {'; '.join(action.sources)}." if action and action.sources else "",
+        f"Rules: {'; '.join(action.sources)}." if action.sources else "",
         f"Retina Triage model: {model_name(assessment)}.",
         f"{WHAT_IT_IS} {NEVER_INSTEAD_OF_AN_EXAM}" if assessment.outcomes else "",
     ]

@@ -40,8 +40,7 @@ def report(assessment: Assessment, patient_id: str = "", name: str = "") -> Figu
 
 def _draw(assessment: Assessment, patient_id: str, name: str, page: Page) -> float:
     y = page.heading("Diabetic retinopathy triage", str(assessment.date), patient_id, name, 10)
-    if assessment.action:
-        y = _action(page, assessment.action, y)
+    y = _action(page, assessment.action, y)
     y = _section(page, "Risk", y)
     if assessment.outcomes:
         y = _risks(page, assessment, y)
@@ -136,7 +135,7 @@ def _limits(assessment: Assessment) -> list[str]:
         if len(installed) < len(cards):
             texts.append("That version is no longer installed. The numbers are those that it gave on the day.")
         texts.append(" ".join(limits) or WHAT_IT_IS)
-    if assessment.action and assessment.action.sources:
+    if assessment.action.sources:
         texts.append(f"Rules, which the clinic must review: {'; '.join(assessment.action.sources)}.")
     return [text for text in texts if text]
 
