@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from retinatriage.care import panel, wording
 from retinatriage.care.answers import GOOD_SIGHT, answer, cautions, reason_for_no_score
-from retinatriage.care.result import Assessment, ModelVersion, eye_of
+from retinatriage.care.result import REFERRALS, Assessment, ModelVersion, eye_of
 from retinatriage.care.rules import decide
 from retinatriage.errors import InputError
 from retinatriage.inputs.checking import Checked, check
@@ -37,7 +37,7 @@ def assess_checked(given: Checked, pack: Pack, settings: Settings) -> Assessment
     """If `pack` is the clinic's model, tests of sight bring in the models that take them."""
     if given.problems:
         action = decide(given, settings.guideline)
-        raise InputError(given.problems, action.text if action.level in ("urgent", "refer") else "")
+        raise InputError(given.problems, action.text if action.level in REFERRALS else "")
     tests = [name for name in given.entries if name in PER_EYE and given.number(name) is not None]
     main = panel.with_vision(pack, settings, tests)
     reason = reason_for_no_score(given, main)

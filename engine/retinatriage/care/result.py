@@ -10,6 +10,7 @@ from retinatriage.inputs.vision import EYES, Eye
 from retinatriage.models.estimate import Estimate
 
 Level = Literal["urgent", "refer", "due", "routine"]
+REFERRALS: tuple[Level, ...] = ("urgent", "refer")
 
 
 def eye_of(outcome: str) -> Eye | None:

@@ -11,6 +11,7 @@ Input = Quantity | Acuity | Choice | Day | Text
 
 GRADES = ("none", "mild", "moderate", "severe", "proliferative", "ungradable")
 GRADES_WITH_RETINOPATHY = GRADES[1:-1]
+PRESSURES = ("systolic_bp", "diastolic_bp")
 SYMPTOMS = ("sudden_symptoms", "gradual_symptoms")
 
 _YEARS = (Unit("years", spellings=("year", "y", "yr", "yrs")),)

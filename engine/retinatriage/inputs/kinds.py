@@ -11,7 +11,7 @@ from math import inf
 EARLIEST_DATE = date(1900, 1, 1)
 
 _NUMBER_AND_UNIT = re.compile(r"([-+]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+))\s*([^0-9.,\s].*)?")
-_MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
+MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
 _ISO_DATE = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})(?:[T ]00:00(?::00(?:\.0+)?)?)?")
 
 
@@ -99,7 +99,7 @@ class Quantity(Named):
         digits, stated = match.groups()
         unit = self.unit_named(stated) if stated else unit or self.units[0]
         number = float(digits.replace(",", "."))
-        if _MAYBE_THOUSANDS.fullmatch(digits) and self._allows(number * 1000, unit):
+        if MAYBE_THOUSANDS.fullmatch(digits) and self._allows(number * 1000, unit):
             raise UnreadableError(f"“{digits}” could be {number * 1000:g} or {number:g}. Type it without the comma.")
         if not self._allows(number, unit):
             raise UnreadableError(f"{digits} {unit.symbol} is not possible. {self._mend(digits, number, unit)}")

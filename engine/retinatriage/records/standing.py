@@ -3,14 +3,12 @@
 from datetime import date
 from typing import NamedTuple
 
-from retinatriage.care.result import Action
+from retinatriage.care.result import REFERRALS, Action
 from retinatriage.care.rulebook import Guideline
 from retinatriage.care.rules import LEVELS, decide
 from retinatriage.inputs.checking import check
 from retinatriage.records.kinds import Chart
 from retinatriage.records.last_values import last_values
-
-_REFERRALS = ("urgent", "refer")
 
 
 class Standing(NamedTuple):
@@ -30,10 +28,10 @@ def standing_action(chart: Chart, guideline: Guideline, today: date | None = Non
     if chart.assessments:
         last, exam = chart.assessments[-1], chart.exams[-1]
         since_exam = last.content.date >= exam.content.date
-        if since_exam and last.time > exam.time and action.level not in _REFERRALS:
+        if since_exam and last.time > exam.time and action.level not in REFERRALS:
             return None
         # Typing in an exam must not silence the symptoms or the loss of sight that a visit has found.
-        if since_exam and last.content.action.level in _REFERRALS and _sooner(last.content.action, action):
+        if since_exam and last.content.action.level in REFERRALS and _sooner(last.content.action, action):
             action, basis = last.content.action, f"From the assessment of {last.content.date}."
     return Standing(action, basis)
 
@@ -41,7 +39,7 @@ def standing_action(chart: Chart, guideline: Guideline, today: date | None = Non
 def referral_on_record(chart: Chart, guideline: Guideline) -> str:
     """For a new assessment, which knows only what is typed: any referral that the record calls for, in words."""
     action = _from_record(chart, guideline, None)
-    return f"The record says: {action.text} {action.reasons[0]}" if action.level in _REFERRALS else ""
+    return f"The record says: {action.text} {action.reasons[0]}" if action.level in REFERRALS else ""
 
 
 def _from_record(chart: Chart, guideline: Guideline, today: date | None) -> Action:

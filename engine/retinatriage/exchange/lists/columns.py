@@ -25,7 +25,7 @@ from retinatriage.exchange.lists.headers import (
     units_of,
 )
 from retinatriage.inputs.acuity import Acuity
-from retinatriage.inputs.catalogue import CATALOGUE, GRADES
+from retinatriage.inputs.catalogue import CATALOGUE, GRADES, PRESSURES
 from retinatriage.inputs.checking import FOLLOWS_FROM
 from retinatriage.inputs.kinds import Choice, Day, Quantity, Unit, UnreadableError
 
@@ -33,7 +33,7 @@ Units = Literal["conventional", "si"]
 ENOUGH_FOR_A_MEDIAN = 8
 SAMPLED = 300
 
-_GIVES = {"urea": ("bun",), "blood_pressure": ("systolic_bp", "diastolic_bp")}
+_GIVES = {"urea": ("bun",), "blood_pressure": PRESSURES}
 _ROUNDED = re.compile(r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+")
 _BOTH_PRESSURES = re.compile(r"([^/]*[0-9])\s*[/\\]\s*([0-9].*)")
 

@@ -14,20 +14,18 @@ from retinatriage.exchange.messages.local_codes import Mappings, label_of, name_
 from retinatriage.exchange.messages.stated import LOINC, OWN_CODES, Code, Fact, Person, Result, Status, When, time_of
 from retinatriage.exchange.messages.units import fits, in_catalogue
 from retinatriage.exchange.messages.versions import standing
-from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.catalogue import CATALOGUE, PRESSURES
 from retinatriage.inputs.checking import DAYS_A_YEAR, FOLLOWS_FROM, check, read_value
-from retinatriage.inputs.kinds import UnreadableError
+from retinatriage.inputs.kinds import MAYBE_THOUSANDS, UnreadableError
 from retinatriage.inputs.vision import PER_EYE
 
 ONE_READING = timedelta(minutes=2)
 """How far apart a device may stamp the two halves of a blood pressure."""
 
-_PRESSURES = ("systolic_bp", "diastolic_bp")
 _PANELS = {(LOINC, "85354-9"), (LOINC, "55284-4")}
 _BOTH = re.compile(r"([0-9.]+) ?/ ?(.+)")
 _TRUE_FOR_A_DAY = ("sudden_symptoms", "pregnant")
 _NUMBER = re.compile(r"=?\s*([-+]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]{1,2})?)\.?\s*([^0-9.,\s].*)?")
-_MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
 _DIPSTICK = {"neg": "negative"} | {"+" * count: f"{count}+" for count in range(1, 5)}
 
 
@@ -85,12 +83,12 @@ class _Chart:
             if name := name_of(result, mappings):
                 tests["bun" if name == "urea" else name].append(result)
             elif any(code[:2] in _PANELS for code in result.codes) and (both := _BOTH.fullmatch(result.value)):
-                for name, half in zip(_PRESSURES, both.groups(), strict=True):
+                for name, half in zip(PRESSURES, both.groups(), strict=True):
                     tests[name].append(result._replace(codes=(Code(OWN_CODES, name),), value=half))
         for name, results in tests.items():
             self._take_latest(name, results, person, mappings)
-        if all(name in self.values for name in _PRESSURES):
-            older, newer = sorted(_PRESSURES, key=self._times.__getitem__)
+        if all(name in self.values for name in PRESSURES):
+            older, newer = sorted(PRESSURES, key=self._times.__getitem__)
             if self._times[newer] - self._times[older] > ONE_READING:
                 self.leave_out(older, f"It is not from the same reading as the {CATALOGUE[newer].in_sentence}.")
 
@@ -190,7 +188,7 @@ class _Chart:
         number = float(digits.replace(",", ".")) * factor
         if name in FOLLOWS_FROM and day:
             number += max((self.today - day).days, 0) / DAYS_A_YEAR
-        if _MAYBE_THOUSANDS.fullmatch(digits):
+        if MAYBE_THOUSANDS.fullmatch(digits):
             raise UnreadableError(f"The comma in “{digits}” could mark decimals or thousands.")
         _, entry = read_value(name, f"{Decimal(f'{number:.5g}'):f} {unit.symbol}", self.today)
         return Value(unit.to_standard(number), entry.unit, day, entry.typed, remark=remark)

@@ -12,7 +12,7 @@ from retinatriage.care.result import Assessment
 from retinatriage.care.wording import NEVER_INSTEAD_OF_AN_EXAM, in_100, likely_range, main_reasons
 from retinatriage.exchange.messages.stated import LOINC, OWN_CODES, SNOMED
 from retinatriage.inputs.acuity import LOGMAR, OFF_THE_CHART
-from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.catalogue import CATALOGUE, PRESSURES
 from retinatriage.inputs.kinds import Day, Entry
 from retinatriage.inputs.vision import PER_EYE
 
@@ -24,7 +24,6 @@ _UCUM = {"mmHg": "mm[Hg]", "kg/m²": "kg/m2", "years": "a"}
 _UCUM |= {unit: f"{{{unit}}}" for unit in (LOGMAR, "locations", "letters", "logCS", "wpm/size")}
 _EYES = {"right": "18944008", "left": "8966001"}
 _OF_THE_PATIENT = ("sex", "birth_date", "deceased")
-_PRESSURES = ("systolic_bp", "diastolic_bp")
 _PRESSURE_PANEL = {"coding": [{"system": LOINC, "code": "85354-9"}], "text": "Blood pressure"}
 
 
@@ -86,13 +85,13 @@ def _observations(assessment: Assessment, dates: Mapping[str, date]) -> Iterator
     panels: dict[date, dict[str, Json]] = {}
     for name, entry in assessment.inputs.items():
         day = dates.get(name, assessment.date)
-        if name in _PRESSURES:
+        if name in PRESSURES:
             panels.setdefault(day, {})[name] = _coded(name, entry)
         elif name not in _OF_THE_PATIENT and not entry.derived_from:
             yield _observation(_category(name), day) | _coded(name, entry) | _of_an_eye(name, entry)
     absent = {"dataAbsentReason": {"coding": [{"system": f"{_HL7}/data-absent-reason", "code": "unknown"}]}}
     for day, parts in panels.items():
-        components = [parts.get(name, {"code": _code(name)} | absent) for name in _PRESSURES]
+        components = [parts.get(name, {"code": _code(name)} | absent) for name in PRESSURES]
         yield _observation("vital-signs", day) | {"code": _PRESSURE_PANEL, "component": components}
 
 
