@@ -15,7 +15,7 @@ from tests.benchmarks import tables
 from tests.benchmarks.measuring import Bench, apart
 
 ROOT = Path(__file__).parents[2]
-PAGE = ROOT / "docs" / "speed.md"
+PAGE = ROOT / "docs" / "developers" / "speed.md"
 FEATURES = (
     "assess",
     "vision",
@@ -45,7 +45,7 @@ def main():
     parser = ArgumentParser("python -m tests.benchmarks", description=__doc__)
     parser.add_argument("features", nargs="*", metavar="FEATURE", help=f"any of {', '.join(FEATURES)}; or else all")
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data", help="the real sample files")
-    parser.add_argument("--write", action="store_true", help=f"put the figures of a whole run in docs/{PAGE.name}")
+    parser.add_argument("--write", action="store_true", help=f"put the figures of a whole run in {PAGE.name}")
     asked = parser.parse_args()
     if unknown := set(asked.features) - set(FEATURES):
         parser.error(f"No such feature: {', '.join(unknown)}.")
