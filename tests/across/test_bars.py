@@ -11,9 +11,8 @@ from matplotlib.figure import Figure
 from retinatriage.inputs.checking import number_of
 from retinatriage.models.eyes import explain, inputs_of
 from retinatriage.models.library import BUNDLED, load_model
-from retinatriage.plots.decision import draw_decision_plot
 from retinatriage.plots.lettering import Lettering
-from retinatriage.plots.waterfall import draw_waterfall
+from retinatriage.plots.step_figures import draw_decision_plot, draw_waterfall
 from tests.across.patients import WRITINGS, Patient, as_json, patients
 
 HALF_A_DIGIT = 0.0005 + 1e-9

@@ -54,6 +54,7 @@ def empty():
 
 def ours():
     """The real entry point, with a typist where the event loop starts."""
+    from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
     run = QApplication.exec
@@ -61,7 +62,14 @@ def ours():
     def typist(app):
         page = next(widget for widget in app.topLevelWidgets() if widget.isVisible()).assess
         type_a_key(app, page.form.patient_id.line)
-        page.result.waterfall.redrawn.connect(lambda: (page.repaint(), reached("waterfall"), finish()))
+        paint = page.result.waterfall.paintEvent
+
+        def painted(event):
+            paint(event)
+            if page.result.assessment:
+                QTimer.singleShot(0, lambda: (reached("waterfall"), finish()))
+
+        page.result.waterfall.paintEvent = painted
         page.form.set_values(PATIENT)
         run()
 

@@ -7,7 +7,7 @@ from retinatriage import assess
 from retinatriage.models.card import Card, Interval, Skill
 from retinatriage.models.library import load_model
 from retinatriage.models.skill import has_skill, what_would_help
-from retinatriage.plots.decision import draw_decision_plot
+from retinatriage.plots.step_figures import draw_decision_plot
 from retinatriage.plots.steps import steps_of
 from tests.care.test_vision import LABS, SIGHT
 
@@ -82,9 +82,10 @@ def test_the_decision_plots_arrows_climb_from_the_dotted_line_to_the_dashed_one(
     result = assess(diabetes_years=12, hba1c=6, right_acuity="20/200")
     estimate = result.outcomes["right_dmo"]
     draw_decision_plot(figure := Figure((6, 3)), estimate, result.inputs)
-    *_, dotted, dashed, arrows, lettering = figure.artists
-    upwards = np.array([segment[:2] for segment in arrows.get_segments()][::-1])
+    lines, _, lettering = figure.artists
+    dotted, dashed, *arrows = lines.get_segments()[-2 - len(estimate.contributions) :]
+    upwards = np.array([arrow[:2] for arrow in arrows][::-1])
     starts, ends = upwards[..., 0].T
-    assert [dotted.get_segments()[0][0, 0], *ends] == pytest.approx([*starts, dashed.get_segments()[0][0, 0]])
+    assert [dotted[0, 0], *ends] == pytest.approx([*starts, dashed[0, 0]])
     assert np.ptp((ends - starts) / [*estimate.contributions.values()][::-1]) < 1e-6
     assert f"{estimate.risk:.1%}" in [label.text for label in lettering.labels]

@@ -7,8 +7,9 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from retinatriage import assess
-from retinatriage.plots.lettering import Label, Lettering
-from retinatriage.plots.waterfall import draw_waterfall
+from retinatriage.plots.lettering import Lettering
+from retinatriage.plots.sketch import Label
+from retinatriage.plots.step_figures import draw_waterfall
 
 FULL = {
     "age": 58, "sex": "f", "diabetes_years": 12, "insulin": "no", "hba1c": "64,5 mmol/mol", "systolic_bp": 445 / 3,

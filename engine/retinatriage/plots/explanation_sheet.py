@@ -9,10 +9,9 @@ from retinatriage.inputs.kinds import Entry
 from retinatriage.models.card import Interval
 from retinatriage.models.course.curves import RiskCurve
 from retinatriage.models.estimate import Estimate
-from retinatriage.plots.decision import draw_decision_plot
 from retinatriage.plots.forecast import draw_forecast
 from retinatriage.plots.palette import LIGHT
-from retinatriage.plots.waterfall import draw_waterfall
+from retinatriage.plots.step_figures import draw_decision_plot, draw_waterfall
 
 FOOT_LETTERS = 120
 # In inches.

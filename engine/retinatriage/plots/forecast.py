@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from retinatriage.models.card import Interval
 from retinatriage.models.course.curves import TIMES, RiskCurve, risk_at
 from retinatriage.plots.palette import LIGHT, Palette
-from retinatriage.plots.steps import NARROWEST_SPAN, Box
+from retinatriage.plots.step_figures import Box
+from retinatriage.plots.steps import NARROWEST_SPAN
 from retinatriage.plots.style import LINE_WIDTH, MARKER_SIZE, add_legend, show_percentages, style_axes
 
 YEARS = np.linspace(0, TIMES[-1], 21)

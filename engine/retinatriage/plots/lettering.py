@@ -1,6 +1,5 @@
 """Many one-line labels as one artist. matplotlib's own `Text` spends more time on layout than on drawing."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil
 
@@ -12,20 +11,10 @@ from matplotlib.font_manager import FontProperties, findfont
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Transform
 
-POINTS_AN_INCH = 72
+from retinatriage.plots.sketch import POINTS_AN_INCH, Label
+
 HINTING_ALLOWANCE = 1.04
 """On a screen, letters snap to pixels and a line can come out this much longer."""
-
-
-@dataclass(frozen=True)
-class Label:
-    """Plain text, never read as mathematics. It starts at `x` on the baseline `y`."""
-
-    x: float
-    y: float
-    text: str
-    colour: str
-    bold: bool = False
 
 
 class Lettering(Artist):
@@ -55,7 +44,7 @@ class Lettering(Artist):
 def _pixels(text: str, colour: str, bold: bool, size: float, dpi: float) -> np.ndarray:
     """Bottom row first, with a third of the height left of the text and below its baseline.
 
-    Letters take nine tenths of a redraw, and most labels outlast a keystroke.
+    Letters take nine tenths of the drawing, and many labels recur from page to page.
     """
     height = size * dpi / POINTS_AN_INCH
     margin = ceil(0.6 * height)

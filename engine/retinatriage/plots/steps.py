@@ -1,18 +1,13 @@
-"""The steps from the population's risk to the patient's, and the rows in which a figure draws them."""
+"""The steps from the population's risk to the patient's, and the rows in which a sketch shows them."""
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
-
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
-from matplotlib.transforms import Affine2D
 
 from retinatriage.inputs.kinds import Entry
 from retinatriage.inputs.vision import PER_EYE
 from retinatriage.models.course.outcomes import EXAM
 from retinatriage.models.estimate import Estimate, bar_label
-from retinatriage.plots.lettering import POINTS_AN_INCH, Label, Lettering, text_width
-from retinatriage.plots.palette import Palette
+from retinatriage.plots.sketch import Canvas, Label, Line, Point, Sketch
 
 TALLEST_ROW = 2.5
 """In text heights, as are the other lengths."""
@@ -23,8 +18,6 @@ GAP = 0.5
 NARROWEST_SPAN = 0.1
 """The least span of risk drawn, so that small effects look small."""
 POPULATION, PATIENT = "Population", "This patient"
-
-Box = tuple[float, float, float, float]
 
 
 def steps_of(estimate: Estimate, inputs: Mapping[str, Entry], most: int | None) -> dict[str, float]:
@@ -57,29 +50,20 @@ def points(share: float) -> str:
 
 
 class Rows:
-    """Named rows from the top of `box` (left, bottom, width, height, as fractions of the figure).
+    """Named rows from the top of a canvas, and the sketch that holds their names and the lines between them."""
 
-    Lengths are in points, from the box's top left corner. It uses no Axes, whose ticks and layout would take most of
-    the time between a keystroke and the redraw.
-    """
-
-    def __init__(self, figure: Figure, names: Sequence[str], box: Box, palette: Palette, size: float) -> None:
-        page_width, page_height = figure.get_size_inches() * POINTS_AN_INCH
-        self._width, height = box[2] * page_width, box[3] * page_height
-        flipped = Affine2D().scale(1 / page_width, -1 / page_height).translate(box[0], box[1] + box[3])
-        self.corner = flipped + figure.transFigure
-        name_width = max(text_width(name, bold=name == PATIENT) for name in names) + 2 * GAP
-        self.size = min(
-            size, height / len(names) / LOWEST_ROW, self._width / (name_width + NARROWEST_BARS + NUMBER_WIDTH)
-        )
-        self.pitch = min(height / len(names), TALLEST_ROW * self.size)
+    def __init__(self, names: Sequence[str], canvas: Canvas) -> None:
+        self._names, self._width, palette = names, canvas.width, canvas.palette
+        name_width = max(canvas.text_width(name, name == PATIENT) for name in names) + 2 * GAP
+        room = canvas.height / len(names)
+        self.size = min(canvas.text_size, room / LOWEST_ROW, self._width / (name_width + NARROWEST_BARS + NUMBER_WIDTH))
+        self.pitch = min(room, TALLEST_ROW * self.size)
         self._left = self.zero = name_width * self.size
-        self._figure, self._names = figure, names
-        self._labels: list[Label] = []
+        self.sketch = Sketch(self.size)
         for row, name in enumerate(names):
             self._write(0, row, name, palette.muted if name == POPULATION else palette.ink)
-        guides = [[(0, row * self.pitch), (self._width, row * self.pitch)] for row in range(1, len(names))]
-        self.lines(guides, colors=palette.line, linewidths=0.4)
+        for row in range(1, len(names)):
+            self.sketch.lines.append(Line([(0, row * self.pitch), (self._width, row * self.pitch)], palette.line, 0.4))
 
     def ends(self, baseline: float, shares: Sequence[float]) -> list[float]:
         """Return where the risk stands at the start and after each step. A total below 0 moves `zero` to the right."""
@@ -89,15 +73,13 @@ class Rows:
         self.zero = self._left - scale * lowest
         return [self.zero + scale * total for total in totals]
 
-    def lines(self, lines: Sequence[Sequence[tuple[float, float]]], **look: object) -> None:
-        self._figure.add_artist(LineCollection(lines, transform=self.corner, **look))  # type: ignore[arg-type]
+    def upright(self, x: float, from_row: float, to_row: float) -> list[Point]:
+        """Return the ends of a vertical line. A row's middle is its number and a half."""
+        return [(x, from_row * self.pitch), (x, to_row * self.pitch)]
 
     def number(self, after: float, row: int, text: str, colour: str) -> None:
         self._write(after + GAP * self.size, row, text, colour)
 
-    def finish(self) -> None:
-        self._figure.add_artist(Lettering(self._labels, self.size, self.corner))
-
     def _write(self, x: float, row: int, text: str, colour: str) -> None:
         y = (row + 0.5) * self.pitch + 0.36 * self.size
-        self._labels.append(Label(x, y, text, colour, bold=self._names[row] == PATIENT))
+        self.sketch.labels.append(Label(x, y, text, colour, bold=self._names[row] == PATIENT))

@@ -1,43 +1,30 @@
-"""The waterfall: from the population's risk to the patient's, in percentage points. One drawing for every medium."""
+"""The waterfall: from the population's risk to the patient's, in percentage points. One sketch for every medium."""
 
 from collections.abc import Mapping
 
-from matplotlib.collections import PolyCollection
-from matplotlib.figure import Figure
-
 from retinatriage.inputs.kinds import Entry
 from retinatriage.models.estimate import Estimate
-from retinatriage.plots.palette import LIGHT, Palette
-from retinatriage.plots.steps import PATIENT, POPULATION, Box, Rows, percent, points, steps_of
+from retinatriage.plots.sketch import Bar, Canvas, Line, Sketch
+from retinatriage.plots.steps import PATIENT, POPULATION, Rows, percent, points, steps_of
+
+MARGIN = 0.18
+"""Above and below each bar, as a fraction of its row."""
 
 
-def draw_waterfall(
-    figure: Figure,
-    estimate: Estimate,
-    inputs: Mapping[str, Entry],
-    box: Box = (0, 0, 1, 1),
-    palette: Palette = LIGHT,
-    size: float = 9,
-    most: int | None = None,
-) -> None:
-    """Draw up to `most` steps from the top of `box`, with text of `size` points."""
-    steps = steps_of(estimate, inputs, most)
-    rows = Rows(figure, [POPULATION, *steps, PATIENT], box, palette, size)
-    ends, pitch = rows.ends(estimate.baseline, [*steps.values()]), rows.pitch
+def sketch_waterfall(estimate: Estimate, inputs: Mapping[str, Entry], canvas: Canvas, most: int | None) -> Sketch:
+    """Lay out up to `most` steps from the top of the canvas."""
+    steps, palette = steps_of(estimate, inputs, most), canvas.palette
+    rows = Rows([POPULATION, *steps, PATIENT], canvas)
+    ends = rows.ends(estimate.baseline, [*steps.values()])
 
     bars = [(rows.zero, ends[0], percent(estimate.baseline), palette.muted)]
     for start, end, share in zip(ends, ends[1:], steps.values(), strict=False):
         bars.append((start, end, points(share), palette.raises if share > 0 else palette.lowers))
     bars.append((rows.zero, ends[-1], percent(estimate.risk), palette.ink))
 
-    shapes = []
     for row, (start, end, number, colour) in enumerate(bars):
-        top, bottom = (row + 0.18) * pitch, (row + 0.82) * pitch
-        shapes.append([(start, top), (end, top), (end, bottom), (start, bottom)])
+        rows.sketch.bars.append(Bar(start, end, (row + MARGIN) * rows.pitch, (row + 1 - MARGIN) * rows.pitch, colour))
         rows.number(max(start, end), row, number, colour)
-    links = [[(end, (row + 0.82) * pitch), (end, (row + 1.18) * pitch)] for row, end in enumerate(ends)]
-    colours = [colour for *_, colour in bars]
-    rows.lines(links, colors=palette.muted, linewidths=0.7)
-    look = {"facecolors": colours, "edgecolors": colours}
-    figure.add_artist(PolyCollection(shapes, linewidths=0.7, transform=rows.corner, **look))  # type: ignore[arg-type]
-    rows.finish()
+    for row_below, end in enumerate(ends, 1):
+        rows.sketch.lines.append(Line(rows.upright(end, row_below - MARGIN, row_below + MARGIN), palette.muted, 0.7))
+    return rows.sketch

@@ -19,6 +19,7 @@ from retinatriage_gui.context import Context
 from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, say, scrolling
 from retinatriage_gui.widgets.plot import Plot
 from retinatriage_gui.widgets.tiles import RiskTile
+from retinatriage_gui.widgets.waterfall import Waterfall
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,7 +45,7 @@ class ForecastDialog(QDialog):
         for tile in self.tiles:
             tile.setAutoDefault(False)
             tile.clicked.connect(self._explain)
-        self.curve, self.waterfall = Plot(context, least_height=150), Plot(context, least_height=190)
+        self.curve, self.waterfall = Plot(context, least_height=150), Waterfall(context, least_height=190)
         self.heading, self.reasons = label(role="heading", wrap=True), label(wrap=True)
         self.targets = {name: self._target_field(name) for name in INPUTS}
         self.lowered, self.evidence = label(wrap=True), label(role="small", wrap=True)
@@ -94,7 +95,7 @@ class ForecastDialog(QDialog):
         self.heading.setText(f"Why: within {FORECASTS[name].period}, in percentage points")
         reasons = [*wording.main_reasons(self._assessment, name), wording.sampling_error(estimate)]
         self.reasons.setText("\n".join(filter(None, reasons)))
-        self.waterfall.show_figure(partial(_draw_waterfall, self._assessment, name), f"Waterfall. {reasons[0]}")
+        self.waterfall.show_estimate(estimate, self._assessment.bar_inputs, f"Waterfall. {reasons[0]}")
 
     def _redraw(self, complain: bool) -> None:
         """On the way to 130, "13" is impossible. The what-if goes at once, and the complaint waits for Enter or Tab."""
@@ -129,9 +130,3 @@ def _draw_curve(curve: RiskCurve, lowered: Interval | None, figure: "Figure", pa
     from retinatriage.plots.forecast import draw_forecast
 
     draw_forecast(figure, curve, palette=palette, lowered=lowered)
-
-
-def _draw_waterfall(assessment: Assessment, outcome: str, figure: "Figure", palette: Palette) -> None:
-    from retinatriage.plots.waterfall import draw_waterfall
-
-    draw_waterfall(figure, assessment.outcomes[outcome], assessment.bar_inputs, palette=palette)

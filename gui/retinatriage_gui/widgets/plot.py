@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -22,8 +22,6 @@ Draw = Callable[["Figure", Palette], None]
 
 
 class Plot(QWidget):
-    redrawn = Signal()
-
     def __init__(self, context: Context, least_height: int) -> None:
         super().__init__()
         self.image: QImage | None = None
@@ -72,7 +70,6 @@ class Plot(QWidget):
         self._stale.stop()
         self.image = image
         self.update()
-        self.redrawn.emit()
 
 
 def as_image(figure: "Figure") -> QImage:

@@ -1,9 +1,7 @@
 """An assessment on screen: the action, the risks, the forecast in short, the reasons and the waterfall."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from itertools import zip_longest
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
@@ -13,20 +11,16 @@ from retinatriage.care import wording
 from retinatriage.care.result import Action, Assessment
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.vision import EYES
-from retinatriage.plots.palette import Palette
 from retinatriage_gui.context import Context
 from retinatriage_gui.widgets.action import ActionBanner
 from retinatriage_gui.widgets.parts import button, column, frame, label, row, say, set_role
-from retinatriage_gui.widgets.plot import SCREEN_DPI, Plot
 from retinatriage_gui.widgets.tiles import RiskTile
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from retinatriage_gui.widgets.waterfall import Waterfall
 
 TWO_ABREAST_FROM, ROOMY_FROM, THREE_ABREAST_FROM = 320, 480, 620
 """Widths in pixels. Below `ROOMY_FROM` type and margins shrink, so that the waterfall stays in sight."""
-LEAST_ROW, TALLEST_ROW, FEWEST_STEPS = 16, 30, 5
-"""The pixels that a plot keeps for each step. Where they do not all fit, the smallest steps share a row."""
+TALLEST_ROW = 30
+"""The most pixels that a plot takes for each step."""
 LOWEST_PLOT, USUAL_PLOT = 120, 190
 EMPTY = (
     "The action, the risk and its reasons appear here as you type.\n\n"
@@ -54,7 +48,7 @@ class Result(QWidget):
         self.flip = button("Decision plot", self._explain, "quiet")
         self.flip.setCheckable(True)
         self.heading, self.reasons = label(role="heading", wrap=True), label(wrap=True)
-        self.waterfall = Plot(context, least_height=USUAL_PLOT)
+        self.waterfall = Waterfall(context, least_height=USUAL_PLOT)
         self.missing, self.notes, self._foot = label(wrap=True), label(wrap=True), label(role="small", wrap=True)
         self.how = label(role="small", wrap=True)
         headline, self._below = row(self.heading, self.flip, gap=0), row(self.reasons)
@@ -190,16 +184,5 @@ class Result(QWidget):
             self.reasons.setText("\n".join(wording.main_reasons(assessment, name)))
             self.waterfall.setMaximumHeight(TALLEST_ROW * (len(estimate.contributions) + 2))
             self._fit_plot()
-            self.waterfall.show_figure(
-                partial(_draw, assessment, name, as_decision),
-                f"{'Decision plot' if as_decision else 'Waterfall'}. {self.reasons.text()}",
-            )
-
-
-def _draw(assessment: Assessment, outcome: str, as_decision: bool, figure: "Figure", palette: Palette) -> None:
-    from retinatriage.plots.decision import draw_decision_plot
-    from retinatriage.plots.waterfall import draw_waterfall
-
-    most = max(FEWEST_STEPS, int(figure.get_figheight() * SCREEN_DPI / LEAST_ROW) - 2)
-    draw = draw_decision_plot if as_decision else draw_waterfall
-    draw(figure, assessment.outcomes[outcome], assessment.bar_inputs, palette=palette, most=most)
+            description = f"{'Decision plot' if as_decision else 'Waterfall'}. {self.reasons.text()}"
+            self.waterfall.show_estimate(estimate, assessment.bar_inputs, description, as_decision)

@@ -15,12 +15,12 @@ from retinatriage.care.paper import note
 from retinatriage.care.plan import patient_state, with_record
 from retinatriage.inputs.checking import check
 from retinatriage.models.library import load_model
-from retinatriage.plots import decision as decision_plot
-from retinatriage.plots import waterfall
+from retinatriage.plots.sketch import Bar
 from retinatriage_gui.pages.patients.chart import ChartView
 from retinatriage_gui.pages.patients.record import RecordView
 from retinatriage_gui.pages.validation.page import ValidationPage
 from retinatriage_gui.pages.worklist.page import WorklistPage
+from retinatriage_gui.widgets import waterfall
 from retinatriage_gui.widgets.paper_buttons import PaperButtons
 from retinatriage_gui.widgets.plot import Plot
 from retinatriage_gui.widgets.preview import Preview
@@ -30,29 +30,26 @@ from tests.gui.record_user import visible_text
 
 
 def stamp_plots(monkeypatch):
-    """Give each plot of an estimate a background of its own, so that its pixels tell which one it shows.
+    """Cover each waterfall with a colour of its own, so that its pixels tell which estimate it shows.
 
-    Drawing would take most of the run's time. So few figures are painted beyond their background, and of those that
-    show no estimate, few are built.
+    Drawing other figures would take most of the run's time. So few are built, and fewer painted.
     """
 
     def show_figure(plot, draw, *more, show=Plot.show_figure):
-        owner = plot
-        while owner and not isinstance(owner, Result):
-            owner = owner.parentWidget()
-        show(plot, draw if owner or next(built) else lambda *_: None, *more)
+        show(plot, draw if next(built) else lambda *_: None, *more)
 
     built = cycle([True, *[False] * 6])
     monkeypatch.setattr(Plot, "show_figure", show_figure)
     painters = cycle([Figure.draw, *[lambda figure, renderer: figure.patch.draw(renderer)] * 24])
     monkeypatch.setattr(Figure, "draw", lambda figure, renderer: next(painters)(figure, renderer))
-    for module, name in ((waterfall, "draw_waterfall"), (decision_plot, "draw_decision_plot")):
+    for name in ("sketch_waterfall", "sketch_decision_plot"):
 
-        def stamped(figure, estimate, inputs, *more, draw=getattr(module, name), **options):  # noqa: B008
-            draw(figure, estimate, inputs, *more, **options)
-            figure.set_facecolor(_stamp(estimate, inputs))
+        def stamped(estimate, inputs, canvas, most, lay_out=getattr(waterfall, name)):  # noqa: B008
+            sketch = lay_out(estimate, inputs, canvas, most)
+            sketch.bars.append(Bar(0, canvas.width, 0, canvas.height, _stamp(estimate, inputs)))
+            return sketch
 
-        monkeypatch.setattr(module, name, stamped)
+        monkeypatch.setattr(waterfall, name, stamped)
 
 
 def _stamp(estimate, inputs):

@@ -27,10 +27,9 @@ from retinatriage.models.card import Card
 from retinatriage.models.course.curves import curve_of
 from retinatriage.models.course.outcomes import forecasts_of
 from retinatriage.models.library import load_model, model_ids
-from retinatriage.plots.decision import draw_decision_plot
 from retinatriage.plots.forecast import draw_forecast
 from retinatriage.plots.palette import LIGHT
-from retinatriage.plots.waterfall import draw_waterfall
+from retinatriage.plots.step_figures import draw_decision_plot, draw_waterfall
 
 BODY, TABLE, LABEL, SMALL = Style(9), Style(8), Style(8, LIGHT.muted), Style(7.5, LIGHT.muted)
 TITLE = Style(9, bold=True)

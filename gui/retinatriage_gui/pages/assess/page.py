@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -255,4 +254,3 @@ class AssessPage(QWidget):
             return inputs_in_use(settings) if with_vision else inputs_used_by(own)
 
         self._context.engine.run(inputs, self.form.include, partial(self._context.do_without, settings.model))
-        self._context.engine.run(lambda: import_module("retinatriage.plots.waterfall"))
