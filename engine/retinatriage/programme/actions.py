@@ -9,9 +9,9 @@ import numpy as np
 from retinatriage.care.result import REFERRALS, Action
 from retinatriage.care.rulebook import Condition, Guideline, Rule, rulebook
 from retinatriage.care.rules import decide, fitting, meets
-from retinatriage.exchange.lists.cells import Cell
 from retinatriage.exchange.lists.coded import Coded, once_for_each_kind
 from retinatriage.exchange.lists.roster import Roster
+from retinatriage.inputs.cells import Cell
 from retinatriage.inputs.checking import Checked
 
 _FIRST_EXAM = ("diagnosis_date", "diabetes_years")

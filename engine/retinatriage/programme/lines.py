@@ -8,9 +8,9 @@ import numpy as np
 
 from retinatriage.care.answers import cautions
 from retinatriage.care.outlook import exam_in_words
-from retinatriage.exchange.lists.cells import Cell
 from retinatriage.exchange.lists.coded import Coded, once_for_each_kind
 from retinatriage.inputs.catalogue import CATALOGUE, GRADES
+from retinatriage.inputs.cells import Cell
 from retinatriage.inputs.checking import Checked
 from retinatriage.inputs.kinds import Entry
 from retinatriage.models.course.outcomes import EXAM

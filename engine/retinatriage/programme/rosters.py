@@ -6,10 +6,10 @@ from datetime import date
 import numpy as np
 
 from retinatriage.care.state import PatientState
-from retinatriage.exchange.lists.cells import BLANK, Cell
 from retinatriage.exchange.lists.coded import Coded
 from retinatriage.exchange.lists.roster import Roster
 from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.cells import BLANK, Cell
 
 
 def roster_of(states: Sequence[PatientState], today: date, also: Collection[str] = ()) -> Roster:

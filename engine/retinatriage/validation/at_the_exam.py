@@ -4,11 +4,11 @@ from dataclasses import replace
 from datetime import date
 from statistics import median_low
 
-from retinatriage.exchange.lists.cells import BLANK, Cell
 from retinatriage.exchange.lists.coded import Coded, once_for_each_kind
 from retinatriage.exchange.lists.roster import cross_checked
 from retinatriage.exchange.lists.table import Table
 from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.cells import BLANK, Cell
 from retinatriage.inputs.checking import FOLLOWS_FROM, follow_dates
 
 DATES = frozenset({"last_exam_date", *FOLLOWS_FROM.values()})

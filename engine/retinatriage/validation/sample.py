@@ -10,11 +10,11 @@ import numpy as np
 from retinatriage.care.answers import YOUNGEST_AGE
 from retinatriage.care.result import eye_of
 from retinatriage.errors import RefusedError
-from retinatriage.exchange.lists.cells import Cell
 from retinatriage.exchange.lists.coded import Coded
 from retinatriage.exchange.lists.people import as_of_last_value
 from retinatriage.exchange.lists.progress import Progress, quietly
 from retinatriage.exchange.lists.roster import Roster
+from retinatriage.inputs.cells import Cell
 from retinatriage.inputs.checking import Checked
 from retinatriage.inputs.vision import PER_EYE, Eye
 from retinatriage.models.course.chain import NO_EXAM

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterator
 
-from retinatriage.exchange.lists.cells import yes_or_no
 from retinatriage.exchange.lists.columns import RawColumn, has_entry
 from retinatriage.exchange.lists.headers import IGNORE, Meaning
 from retinatriage.exchange.lists.table import Table
 from retinatriage.exchange.lists.unread import is_date
 from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.cells import yes_or_no
 from retinatriage.inputs.checking import FOLLOWS_FROM
 from retinatriage.inputs.kinds import Quantity
 from retinatriage.inputs.text import UnreadableError

@@ -11,10 +11,10 @@ from typing import Literal
 import numpy as np
 
 from retinatriage.errors import RefusedError
-from retinatriage.exchange.lists.cells import Cell, Retype, code, is_missing, read_cell, tidy
 from retinatriage.exchange.lists.coded import Coded
 from retinatriage.exchange.lists.headers import EYE_FINDINGS, IGNORE, OUTCOME, SIDELESS, UNIT_OF, Meaning
 from retinatriage.inputs.catalogue import PRESSURES
+from retinatriage.inputs.cells import Cell, Retype, code, is_missing, read_cell, tidy
 from retinatriage.inputs.grades import EyeFinding
 from retinatriage.inputs.vision import EYES
 from retinatriage.inputs.vocabulary import ENGLISH

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from retinatriage.exchange.lists.cells import BLANK, Cell
+from retinatriage.inputs.cells import BLANK, Cell
 from retinatriage.inputs.kinds import Entry
 from retinatriage.inputs.mentions import RELATIVE
 from retinatriage.inputs.text import LONGEST_TEXT

@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from retinatriage.errors import RefusedError
-from retinatriage.exchange.lists.cells import BLANK, Cell, code, is_missing, read_cell, tidy, yes_or_no
 from retinatriage.exchange.lists.coded import Coded, combine
 from retinatriage.exchange.lists.columns import Column, RawColumn, as_setting
 from retinatriage.exchange.lists.headers import GRADE_COLUMNS, Meaning
 from retinatriage.exchange.lists.values import as_written, read_choice
 from retinatriage.inputs.catalogue import CATALOGUE, GRADES, GRADES_WITH_RETINOPATHY
+from retinatriage.inputs.cells import BLANK, Cell, code, is_missing, read_cell, tidy, yes_or_no
 from retinatriage.inputs.grades import (
     AT_MOST_MILD,
     NO_EXAM,

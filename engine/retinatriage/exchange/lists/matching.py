@@ -7,7 +7,6 @@ from datetime import date
 from math import isclose
 
 from retinatriage.exchange.lists import findings, unread, values
-from retinatriage.exchange.lists.cells import Cell, code, yes_or_no
 from retinatriage.exchange.lists.coded import Coded, combine
 from retinatriage.exchange.lists.columns import Column, RawColumn, Units, alone_gives, gives
 from retinatriage.exchange.lists.deaths import names_a_relative
@@ -39,6 +38,7 @@ from retinatriage.exchange.lists.own_columns import read_own
 from retinatriage.exchange.lists.sheets import WORKSHEET, Sheet
 from retinatriage.inputs.acuity import Acuity
 from retinatriage.inputs.catalogue import CATALOGUE, PRESSURES, units_of
+from retinatriage.inputs.cells import Cell, code, yes_or_no
 from retinatriage.inputs.checking import FOLLOWS_FROM
 from retinatriage.inputs.grades import eye_named
 from retinatriage.inputs.kinds import Choice, Quantity

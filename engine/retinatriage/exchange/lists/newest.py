@@ -5,10 +5,10 @@ from dataclasses import replace
 from datetime import date
 from typing import TypeVar
 
-from retinatriage.exchange.lists.cells import Cell
 from retinatriage.exchange.lists.coded import Coded, combine
 from retinatriage.exchange.lists.columns import Column, gives
 from retinatriage.exchange.lists.headers import DATE_OF
+from retinatriage.inputs.cells import Cell
 
 T = TypeVar("T")
 

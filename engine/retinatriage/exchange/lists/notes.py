@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from retinatriage.exchange.lists import referrals
-from retinatriage.exchange.lists.cells import BLANK, Cell, yes_or_no
 from retinatriage.exchange.lists.coded import Coded
 from retinatriage.exchange.lists.columns import Column, RawColumn
 from retinatriage.exchange.lists.deaths import death_in
@@ -14,6 +13,7 @@ from retinatriage.exchange.lists.headers import Meaning, header_words
 from retinatriage.exchange.messages.code_lists import groups_for
 from retinatriage.exchange.messages.statements import Code
 from retinatriage.inputs.catalogue import GRADES_WITH_RETINOPATHY
+from retinatriage.inputs.cells import BLANK, Cell, yes_or_no
 from retinatriage.inputs.grades import PRESENT, EyeFinding, read_finding, worse_finding
 from retinatriage.inputs.mentions import affirmed
 from retinatriage.inputs.vocabulary import answer_words

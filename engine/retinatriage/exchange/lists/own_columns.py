@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Mapping
 
-from retinatriage.exchange.lists.cells import BLANK, Cell, code, is_missing, tidy, yes_or_no
 from retinatriage.exchange.lists.coded import Coded
 from retinatriage.exchange.lists.columns import Column, RawColumn, has_entry, has_problem
 from retinatriage.exchange.lists.headers import TARGETS, Meaning, recognise
 from retinatriage.exchange.lists.sheets import Sheet
 from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.cells import BLANK, Cell, code, is_missing, tidy, yes_or_no
 from retinatriage.inputs.kinds import NO_YES
 from retinatriage.inputs.numbers import find_decimal_mark, limit_remark, split_number, without_flag
 from retinatriage.inputs.own import OwnInput, name_for

@@ -17,12 +17,12 @@ from retinatriage.care.rulebook import Condition, rulebook
 from retinatriage.care.rules import meets
 from retinatriage.care.state import PatientState
 from retinatriage.care.values import is_old, is_usable
-from retinatriage.exchange.lists.cells import BLANK, Cell
 from retinatriage.exchange.lists.coded import Coded
 from retinatriage.exchange.lists.columns import has_entry
 from retinatriage.exchange.lists.progress import Progress, quietly
 from retinatriage.exchange.lists.roster import Roster
 from retinatriage.inputs.catalogue import CATALOGUE, SYMPTOMS
+from retinatriage.inputs.cells import BLANK, Cell
 from retinatriage.inputs.checking import DAYS_A_YEAR, Checked
 from retinatriage.inputs.vision import PER_EYE
 

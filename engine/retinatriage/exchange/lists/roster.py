@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from retinatriage.care.record import ImportedRow, ImportedValue
-from retinatriage.exchange.lists.cells import BLANK, Cell
 from retinatriage.exchange.lists.coded import Coded, combine, once_for_each_kind
 from retinatriage.inputs.catalogue import CATALOGUE, EYE_GRADES
+from retinatriage.inputs.cells import BLANK, Cell
 from retinatriage.inputs.checking import (
     CONTRADICTIONS,
     FOLLOWS_FROM,

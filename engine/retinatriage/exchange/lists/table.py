@@ -12,7 +12,6 @@ import numpy as np
 
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists import findings
-from retinatriage.exchange.lists.cells import BLANK, Cell, read_cell, tidy
 from retinatriage.exchange.lists.coded import Coded, combine, where
 from retinatriage.exchange.lists.columns import Column, RawColumn, gives
 from retinatriage.exchange.lists.deaths import death_in_name
@@ -30,6 +29,7 @@ from retinatriage.exchange.lists.people import tell_apart, with_lost_zeros
 from retinatriage.exchange.lists.roster import Dates, Inputs, Roster, cross_checked
 from retinatriage.exchange.lists.sheets import Sheet
 from retinatriage.inputs.catalogue import CATALOGUE, SYMPTOMS
+from retinatriage.inputs.cells import BLANK, Cell, read_cell, tidy
 from retinatriage.inputs.dates import impossible_death
 from retinatriage.inputs.grades import EyeFinding, eye_named, is_graded
 from retinatriage.inputs.vision import PER_EYE

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from retinatriage.exchange.lists import findings, values
-from retinatriage.exchange.lists.cells import code, yes_or_no
 from retinatriage.exchange.lists.coded import Coded, combine
 from retinatriage.exchange.lists.columns import Column, RawColumn, gives, has_entry
 from retinatriage.exchange.lists.deaths import names_a_relative, says_dead
@@ -22,6 +21,7 @@ from retinatriage.exchange.lists.headers import (
 )
 from retinatriage.exchange.lists.notes import Notes, names_gestation, notes_of
 from retinatriage.inputs.catalogue import CATALOGUE, GRADES_WITH_RETINOPATHY, SYMPTOMS
+from retinatriage.inputs.cells import code, yes_or_no
 from retinatriage.inputs.checking import FOLLOWS_FROM
 from retinatriage.inputs.grades import read_finding, worse_grade
 from retinatriage.inputs.kinds import Quantity

@@ -10,7 +10,6 @@ from math import isclose
 
 import numpy as np
 
-from retinatriage.exchange.lists.cells import Cell, Retype, code, is_missing, read_cell, tidy, yes_or_no
 from retinatriage.exchange.lists.coded import Coded, combine
 from retinatriage.exchange.lists.columns import SAMPLED, Column, RawColumn, Units, as_setting, gives
 from retinatriage.exchange.lists.deaths import death_in, says_dead
@@ -27,6 +26,7 @@ from retinatriage.exchange.lists.headers import (
 )
 from retinatriage.inputs.acuity import Acuity
 from retinatriage.inputs.catalogue import CATALOGUE, units_of
+from retinatriage.inputs.cells import Cell, Retype, code, is_missing, read_cell, tidy, yes_or_no
 from retinatriage.inputs.dates import (
     DATE_ORDERS,
     UNIX_EPOCH,

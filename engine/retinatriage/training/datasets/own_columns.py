@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from retinatriage.errors import RefusedError
-from retinatriage.exchange.lists.cells import code, is_missing, tidy, yes_or_no
 from retinatriage.exchange.lists.coded import Coded
 from retinatriage.exchange.lists.columns import SAMPLED, Column, gives
 from retinatriage.exchange.lists.headers import IGNORE, TARGETS, Meaning, find_header, names_the_eye, recognise
@@ -20,6 +19,7 @@ from retinatriage.exchange.lists.own_columns import own_cells
 from retinatriage.exchange.lists.sheets import Sheet
 from retinatriage.exchange.lists.table import Table
 from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.cells import code, is_missing, tidy, yes_or_no
 from retinatriage.inputs.dates import read_day
 from retinatriage.inputs.kinds import NO_YES, Choice, Text
 from retinatriage.inputs.numbers import find_decimal_mark, is_bare, split_number, without_flag

@@ -12,7 +12,6 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QDialog, QLineEdit, QPushButton, QWidget
 
 from retinatriage.errors import RefusedError
-from retinatriage.exchange.lists.cells import Cell
 from retinatriage.exchange.lists.columns import Column, alone_gives, gives
 from retinatriage.exchange.lists.headers import EYE_FINDINGS, IGNORE, OUTCOME, Meaning, read_settings, targets
 from retinatriage.exchange.lists.people import folded
@@ -21,6 +20,7 @@ from retinatriage.exchange.lists.sheets import Sheet
 from retinatriage.exchange.lists.table import first_rows
 from retinatriage.exchange.lists.values import ways_to_read
 from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.cells import Cell
 from retinatriage.inputs.checking import FOLLOWS_FROM
 from retinatriage.inputs.dates import DATE_ORDERS
 from retinatriage.inputs.kinds import Choice
