@@ -9,12 +9,15 @@ from retinatriage.errors import RefusedError
 from retinatriage.inputs.numbers import MAYBE_THOUSANDS, Number, split_number, to_five_figures
 from retinatriage.inputs.text import UnreadableError, fold
 from retinatriage.inputs.units import Unit, match_unit
+from retinatriage.words import rounded
 
 EARLIEST_DATE = date(1900, 1, 1)
 NO_YES = ("no", "yes")
 YES_NO_SPELLINGS = dict.fromkeys(("y", "true", "1", "1.0"), "yes") | dict.fromkeys(("n", "false", "0", "0.0"), "no")
 
 _ISO_DATE = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})(?:[T ]00:00(?::00(?:\.0+)?)?)?")
+_LONG_DECIMAL = re.compile(r"[0-9]*([.,])[0-9]{3,}")
+_ONE_YEAR = re.compile(r"^1(?:[.,]0*)? years$")
 _SPAN = re.compile(
     r"(?:([0-9]*[.,]?[0-9]+)(?:y|yrs?|years?),?)?(?:([0-9]*[.,]?[0-9]+)(?:m|mos?|mths?|months?))?"
     r"(?:([0-9]+)(?:w|wks?|weeks?))?|new|newlydiagnosed"
@@ -36,8 +39,15 @@ class Entry:
 
     @property
     def shown(self) -> str:
-        """As typed, less a field's map and the long tail of digits that a computed number brings."""
-        return re.sub(r"(?<=[.,][0-9]{3})[0-9]{2,}", "…", self.typed.partition(";")[0])
+        """As typed, less a field's map, and with a computed number's tail of digits rounded off."""
+        text = self.typed.partition(";")[0]
+        if isinstance(self.value, str):
+            return text
+        return _ONE_YEAR.sub("1 year", _LONG_DECIMAL.sub(_round_off, text))
+
+
+def _round_off(number: re.Match[str]) -> str:
+    return rounded(float(number[0].replace(",", "."))).replace(".", number[1])
 
 
 @dataclass(frozen=True)
