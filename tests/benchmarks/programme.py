@@ -5,7 +5,7 @@ import random
 from datetime import date
 
 from retinatriage.care import decisions
-from retinatriage.programme import stages
+from retinatriage.programme import contacts
 from retinatriage.programme.figures import period_of, read_ledger
 from retinatriage.programme.report import report
 from retinatriage.records.opening import set_up
@@ -33,7 +33,7 @@ def run_a_year(clinic, count):
     alive = [each for each, dead in zip(columns["MRN"], columns["Deceased"], strict=True) if dead == "No"]
     for turn in range(ROUNDS):
         booked = alive[turn::10]
-        clinic.history.add_records(booked, lambda _: stages.contact(clinic.today, "booked", day=clinic.day(14)))
+        clinic.history.add_records(booked, lambda _: contacts.contact(clinic.today, "booked", day=clinic.day(14)))
         clinic.wait(21)
         grades = {each: rng.choices(list(GRADES), GRADES.values())[0] for each in booked if rng.random() < 0.85}
         rows = (f"{each},{clinic.day(-7)},{grade}" for each, grade in grades.items())

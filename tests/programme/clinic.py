@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from retinatriage.care.record import Exam, EyeResult
 from retinatriage.exchange.lists.progress import quietly
 from retinatriage.exchange.lists.reading import read_table
-from retinatriage.programme import stages
+from retinatriage.programme import contacts
 from retinatriage.programme.intake import import_files
 from retinatriage.programme.worklist import Worklist, line_of
 from retinatriage.records.plans import View
@@ -39,7 +39,7 @@ class Clinic:
         return self.history.add_records([patient_id], lambda chart: make(chart, self.today, *answers))[0]
 
     def contact(self, patient_id, outcome, note="", day=None):
-        return self.history.add_records([patient_id], lambda _: stages.contact(self.today, outcome, note, day))[0]
+        return self.history.add_records([patient_id], lambda _: contacts.contact(self.today, outcome, note, day))[0]
 
     def lines(self, **view):
         self.worklist.renew_all()

@@ -12,7 +12,7 @@ from retinatriage.care import decisions
 from retinatriage.care.rules import referral_deadline
 from retinatriage.errors import RefusedError
 from retinatriage.inputs.catalogue import GRADES
-from retinatriage.programme import figures_text, stages, visits
+from retinatriage.programme import contacts, figures_text, visits
 from retinatriage.programme.figures import Period, Rate, period_of, read_ledger
 from retinatriage.programme.overview import overview
 from retinatriage.programme.report import sheets
@@ -141,8 +141,8 @@ def test_repeated_calls_are_one_invitation_and_a_result_letter_is_none(clinic):
     clinic.contact("A", "letter sent")
     assert rate(clinic, "uptake") == Rate(1, 2)
     clinic.bring("id,hba1c\nD,8\n")
-    clinic.contact("D", "letter sent", stages.RESULT_NOTE)
-    clinic.contact("A", "letter sent", stages.INVITATION_NOTE)
+    clinic.contact("D", "letter sent", contacts.RESULT_NOTE)
+    clinic.contact("A", "letter sent", contacts.INVITATION_NOTE)
     assert rate(clinic, "uptake") == Rate(1, 3)
 
 
@@ -211,8 +211,8 @@ def do_anything(clinic, rng, patient):
         "appointment_date": rng.choice([some_day, "", ""]),
         "exclusion": rng.choice(["moved", *9 * [""]]),
     }
-    outcome = rng.choice(stages.OUTCOMES)
-    day = rng.choice([some_day, some_day, date.max]) if outcome in stages.DATED else None
+    outcome = rng.choice(contacts.OUTCOMES)
+    day = rng.choice([some_day, some_day, date.max]) if outcome in contacts.DATED else None
     sight = rng.choice([{"right_acuity": "20/200"}, {"sudden_symptoms": "yes"}, {"left_field": "2"}, {"hba1c": 7}])
     records = clinic.history.chart(patient).timeline
     acts = (

@@ -123,7 +123,7 @@ class Contact:
 
     date: datetime.date
     outcome: str
-    """One of `programme.stages.OUTCOMES`; empty for a note alone."""
+    """One of `programme.contacts.OUTCOMES`; empty for a note alone."""
     note: str = ""
     day: datetime.date | None = None
     """The appointment, when to call back, or the last day of an exclusion."""

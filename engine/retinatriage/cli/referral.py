@@ -13,7 +13,7 @@ from retinatriage.cli.history import echo_plan, unlocked_history
 from retinatriage.cli.unlocking import question_date
 from retinatriage.errors import RefusedError
 from retinatriage.inputs.vision import EYES
-from retinatriage.programme import stages
+from retinatriage.programme import contacts
 
 Make = Callable[[Chart, date], Any]
 
@@ -74,13 +74,13 @@ def plan_(patient_id: str, due: date | None, long_standing: str | None, reason: 
 
 @click.command()
 @click.argument("patient_id", metavar="ID")
-@click.argument("outcome", type=click.Choice(stages.OUTCOMES, case_sensitive=False), metavar="OUTCOME")
+@click.argument("outcome", type=click.Choice(contacts.OUTCOMES, case_sensitive=False), metavar="OUTCOME")
 @date_option("--date", "The appointment, when to call back, or the last day of an exclusion.")
 @click.option("--note", default="")
 def contact(patient_id: str, outcome: str, date: date | None, note: str) -> None:
     """Log a contact: no answer, call back, booked, examined, missed, letter sent, to call; or exclude the patient:
     died, moved, hospice, declined, do not contact, under care elsewhere."""
-    _record(patient_id, lambda _, today: stages.contact(today, outcome, note, date))
+    _record(patient_id, lambda _, today: contacts.contact(today, outcome, note, date))
 
 
 def _record(patient_id: str, make: Make | None = None) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, timedelta
 
-from retinatriage.programme.stages import (
+from retinatriage.programme.contacts import (
     BOOKED,
     CALL_BACK,
     DECLINED,
@@ -12,10 +12,9 @@ from retinatriage.programme.stages import (
     LETTER_SENT,
     MISSED,
     NO_ANSWER,
-    RESULT_DAYS,
     RESULT_NOTE,
-    Event,
 )
+from retinatriage.programme.events import RESULT_DAYS, Event
 
 ROUND_DAYS = 365
 """Further attempts within so long belong to the same invitation, until the patient attends."""

@@ -8,7 +8,7 @@ import numpy as np
 from retinatriage.models.course.outcomes import REFERABLE
 from retinatriage.models.eyes import for_the_person
 from retinatriage.models.library import load_model
-from retinatriage.programme.stages import BOOKED
+from retinatriage.programme.contacts import BOOKED
 from retinatriage.programme.worklist import Worklist
 
 DEFAULT_SLOTS = 50

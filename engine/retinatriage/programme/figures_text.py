@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 from retinatriage.models.card_text import Section
 from retinatriage.plots.rates import RateTrend
+from retinatriage.programme.events import RESULT_DAYS
 from retinatriage.programme.figures import FIGURES, ON_ONE_DAY, Group, Rate, Rates, Summary
 from retinatriage.programme.pathway import FigureName
-from retinatriage.programme.stages import RESULT_DAYS
 
 NOT_CERTIFIED = "These are Retina Triage’s own definitions. None is a certified measure."
 

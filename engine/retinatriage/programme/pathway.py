@@ -11,11 +11,13 @@ from retinatriage.care.record import DIED, Chart, Record
 from retinatriage.care.rules import referral_deadline
 from retinatriage.care.state import PatientState, Referral
 from retinatriage.inputs.catalogue import EXCLUSIONS
-from retinatriage.programme import attendance, stages
+from retinatriage.programme import attendance
+from retinatriage.programme.contacts import BOOKED, OUTCOMES
+from retinatriage.programme.events import Event, events_of, exclusion_on, last_day_of
 from retinatriage.programme.hindsight import before_saving
 from retinatriage.programme.intervals import Interval, is_covered, one_after_another, present_intervals
 from retinatriage.programme.ranking import Ranking
-from retinatriage.programme.stages import Event, Standing
+from retinatriage.programme.stages import Standing
 from retinatriage.programme.visits import Past, Visit, pasts
 from retinatriage.settings import Settings
 
@@ -73,7 +75,7 @@ def pathways(
         visits = past[row].visits
         covered = one_after_another([*(visit.interval for visit in visits), present[row]])
         episodes = list(_referrals(charts[row], state))
-        events = stages.events_of(chart, state, observed[row], _listed_appointments(observed[row]))
+        events = events_of(chart, state, observed[row], _listed_appointments(observed[row]))
         marks = [
             *_coverage(chart, state, standings[row], joined[row], events, covered),
             *_attendance(_of_screening(events, state, episodes), visits, covered, episodes, today),
@@ -120,13 +122,13 @@ def _coverage(
             excluded = bool(standing.exclusion)
         else:
             known = [event for event in events if event.noted <= day]
-            excluded = day >= left or bool(stages.exclusion_on(known, day)[0])
+            excluded = day >= left or bool(exclusion_on(known, day)[0])
         return None if excluded else is_covered(covered, day)
 
     turns = {joined, today, left, *(day for interval in covered for day in interval)}
     for event in events:
         turns.add(event.noted)
-        if event.outcome in EXCLUSIONS and (until := stages.last_day_of(event)):
+        if event.outcome in EXCLUSIONS and (until := last_day_of(event)):
             turns.add(min(until, today) + _DAY)
     start, held = joined, status(joined)
     for day in sorted(day for day in turns if joined < day <= today):
@@ -148,11 +150,11 @@ def _of_screening(events: Sequence[Event], state: PatientState, episodes: Sequen
 
     def is_with_a_specialist(event: Event) -> bool:
         day = event.day or event.noted
-        return event.outcome == stages.BOOKED and any(
+        return event.outcome == BOOKED and any(
             each.opened <= event.noted < (each.ended or date.max) and each.opened < day for each in episodes
         )
 
-    kept = [event for event in events if event.outcome in stages.OUTCOMES and not is_with_a_specialist(event)]
+    kept = [event for event in events if event.outcome in OUTCOMES and not is_with_a_specialist(event)]
     if state.yes("deceased"):
         kept.append(Event(state.dates["deceased"], DIED, None))
     return sorted(kept, key=lambda event: event.noted)

@@ -18,10 +18,11 @@ from retinatriage.exchange.lists.writing import check_destination, write_columns
 from retinatriage.models.course.outcomes import REFERABLE
 from retinatriage.models.library import load_model
 from retinatriage.programme import pathway
+from retinatriage.programme.contacts import TO_CALL
 from retinatriage.programme.lines import Lines
 from retinatriage.programme.ranking import rank
 from retinatriage.programme.rosters import roster_of
-from retinatriage.programme.stages import TO_CALL, standing
+from retinatriage.programme.stages import standing
 from retinatriage.programme.visits import Past
 from retinatriage.records import audit
 from retinatriage.records.errors import DamagedError, DiskError

@@ -11,13 +11,13 @@ from retinatriage.care.plan import patient_state
 from retinatriage.care.record import Chart, Contact, ReferralStep
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists.progress import Progress, quietly
+from retinatriage.programme.contacts import LETTER_SENT
 from retinatriage.programme.letters import languages
 from retinatriage.programme.letters.columns import language_of
 from retinatriage.programme.letters.recipients import Recipient, recipients, why_no_call, why_no_letter
 from retinatriage.programme.letters.templates import Kind
 from retinatriage.programme.letters.writing import Letter, note_of, write_letter
 from retinatriage.programme.overview import what_to_say
-from retinatriage.programme.stages import LETTER_SENT
 from retinatriage.programme.worklist import Worklist
 from retinatriage.records import audit
 from retinatriage.records.history import History

@@ -12,10 +12,12 @@ from retinatriage.care.state import PatientState
 from retinatriage.exchange.lists.progress import Progress
 from retinatriage.inputs.catalogue import EYE_GRADES
 from retinatriage.models.library import load_model
+from retinatriage.programme.contacts import LETTER_SENT, MISSED, NO_ANSWER, RESULT_NOTE
+from retinatriage.programme.events import RESULT_DAYS
 from retinatriage.programme.letters.templates import Kind
 from retinatriage.programme.ranking import rank
 from retinatriage.programme.rosters import roster_of
-from retinatriage.programme.stages import LETTER_SENT, MISSED, NO_ANSWER, RESULT_DAYS, RESULT_NOTE, Standing, standing
+from retinatriage.programme.stages import Standing, standing
 from retinatriage.programme.worklist import Worklist
 from retinatriage.records import timeline
 from retinatriage.records.plans import View

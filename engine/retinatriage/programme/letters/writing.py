@@ -9,11 +9,11 @@ from retinatriage.care.rules import referral_deadline
 from retinatriage.care.state import PatientState
 from retinatriage.inputs.catalogue import CATALOGUE, EYE_GRADES
 from retinatriage.inputs.vision import DISTANCE_ACUITIES
+from retinatriage.programme.contacts import INVITATION_NOTE, RESULT_NOTE
 from retinatriage.programme.letters.columns import address_of, language_of
 from retinatriage.programme.letters.languages import Language, items
 from retinatriage.programme.letters.recipients import Recipient, eye_grades
 from retinatriage.programme.letters.templates import HEADING, Kind, fields_in, fill
-from retinatriage.programme.stages import INVITATION_NOTE, RESULT_NOTE
 from retinatriage.settings import Settings
 
 _FOR_THE_SPECIALIST = (

@@ -10,7 +10,7 @@ from retinatriage.care import record_text
 from retinatriage.care.record import DIED, Chart
 from retinatriage.errors import RefusedError
 from retinatriage.inputs.kinds import Day, read_day
-from retinatriage.programme import stages
+from retinatriage.programme import contacts
 from retinatriage.programme.letters.columns import language_of
 from retinatriage.programme.overview import Overview, overview, what_to_say
 from retinatriage.programme.worklist import line_of
@@ -154,7 +154,7 @@ class CallPane(QWidget):
     def _keep_note(self) -> None:
         """A note that is being typed is not lost when another row is chosen."""
         if len(self.chosen) == 1 and self.note.text().strip():
-            ids, note = [self.chosen[0].id], stages.contact(date.today(), "", self.note.text())
+            ids, note = [self.chosen[0].id], contacts.contact(date.today(), "", self.note.text())
             self._context.history.run(lambda history: history.add_records(ids, lambda _: note), saves=True)
 
     def _record_exam(self) -> None:

@@ -7,12 +7,12 @@ from typing import Any
 from retinatriage.care import decisions
 from retinatriage.care.record import Chart
 from retinatriage.errors import RefusedError
-from retinatriage.programme import stages
+from retinatriage.programme import contacts
 from retinatriage.records.plans import Listed
 
 SENT, VISIT_BOOKED, SEEN = "referral sent", "specialist’s visit booked", "seen by a specialist"
-DATED = stages.DATED | dict.fromkeys((VISIT_BOOKED, SEEN), "The day of the visit")
-_OF_SCREENING = stages.BOOKED, stages.EXAMINED
+DATED = contacts.DATED | dict.fromkeys((VISIT_BOOKED, SEEN), "The day of the visit")
+_OF_SCREENING = contacts.BOOKED, contacts.EXAMINED
 
 MakeRecord = Callable[[Chart], Any]
 
@@ -22,17 +22,17 @@ def offered(chosen: Sequence[Listed]) -> dict[str, str]:
 
     “Booked” books a screening exam and leaves a referral as it was, so a referred patient gets its steps instead.
     """
-    outcomes = list(stages.OUTCOMES)
+    outcomes = list(contacts.OUTCOMES)
     if any(each.plan.stage == "referred" for each in chosen):
         steps = (SENT, VISIT_BOOKED, SEEN) if len(chosen) == 1 else ()
         outcomes = [*steps, *(outcome for outcome in outcomes if outcome not in _OF_SCREENING)]
-    return {"": "Note only"} | {outcome: stages.LABELS.get(outcome, outcome.capitalize()) for outcome in outcomes}
+    return {"": "Note only"} | {outcome: contacts.LABELS.get(outcome, outcome.capitalize()) for outcome in outcomes}
 
 
 def records_of(today: date, outcome: str, note: str, day: date | None) -> list[MakeRecord]:
     """Return what makes each record of an outcome from a patient's chart."""
     if outcome not in (SENT, VISIT_BOOKED, SEEN):
-        contact = stages.contact(today, outcome, note, day)
+        contact = contacts.contact(today, outcome, note, day)
         return [lambda _: contact]
     noted = records_of(today, "", note, None) if note.strip() else []
     if outcome == SENT:

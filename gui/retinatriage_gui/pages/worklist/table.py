@@ -9,7 +9,7 @@ from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex
 from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from retinatriage.programme.stages import LETTER_SENT, NO_ANSWER
+from retinatriage.programme.contacts import LETTER_SENT, NO_ANSWER
 from retinatriage.programme.worklist import line_of
 from retinatriage.records.plans import Listed
 from retinatriage_gui.theme import Theme
