@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from retinatriage.care.observations import entry_of
 from retinatriage.care.record import ImportedRow, Patient
+from retinatriage.inputs.catalogue import CATALOGUE
 
 SIMILAR_NAMES = 0.8
 """How alike two names must be, by difflib's ratio, to be spellings of one."""
@@ -121,7 +122,8 @@ class StandIns:
         if not (name and born):
             # With so little to go by, two rows that look alike may be two people.
             phones = ", ".join(sorted(phone.split(", ")))
-            traits = (name, phones) if name else tuple(sorted((each, row.typed(each)) for each in row.values))
+            built_in = sorted(row.values.keys() & CATALOGUE.keys())
+            traits = (name, phones) if name else tuple((each, row.typed(each)) for each in built_in)
             self._repeats[traits] += 1
             known = (traits, self._repeats[traits])
         return STAND_IN + sha256(repr(known).encode()).hexdigest()[:10]

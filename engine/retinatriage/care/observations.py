@@ -8,6 +8,7 @@ from datetime import date, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from retinatriage.care.own_values import all_values
 from retinatriage.care.record import DIED, Chart, Contact, Exam, ImportedRow, ImportedValue, Record
 from retinatriage.care.result import Assessment
 from retinatriage.inputs.catalogue import CATALOGUE, GRADES_WITH_RETINOPATHY, SYMPTOMS
@@ -119,7 +120,8 @@ def _trusted(row: ImportedRow, chart: Chart) -> ImportedRow:
 def _of_row(row: ImportedRow, number: int, last_listed: dict[str, ImportedValue]) -> Observation:
     """Every weekly export repeats the last values, so an undated one is news only if it has changed."""
     made = Observation(number, row.date, f"{row.source or 'a file'}, imported {row.date}", row.batch)
-    new = {name for name, value in row.values.items() if name in row.dates or last_listed.get(name) != value}
+    values = all_values(row)
+    new = {name for name, value in values.items() if name in row.dates or last_listed.get(name) != value}
     # One column of an exam or of an eye's acuity may change while the others repeat, and it is then needed whole.
     if not new.isdisjoint(EXAM):
         new.update(ANSWERED_WITH_AN_EXAM)
@@ -128,7 +130,7 @@ def _of_row(row: ImportedRow, number: int, last_listed: dict[str, ImportedValue]
     new.update([f"{eye}_corrected_acuity" for eye in EYES if f"{eye}_acuity" in new])
     if "exclusion" in new:
         new.add("exclusion_end")
-    for name, value in row.values.items():
+    for name, value in values.items():
         if name in new:
             typed, problem, remark = (value, "", "") if isinstance(value, str) else value
             try:
@@ -139,7 +141,7 @@ def _of_row(row: ImportedRow, number: int, last_listed: dict[str, ImportedValue]
     # A blank ends an answer that comes and goes, and a new exam the last one's results. Their return is then news.
     for name in (*(_COMES_AND_GOES if row.kind == "list" else ()), *(EXAM if "last_exam_date" in new else ())):
         last_listed.pop(name, None)
-    last_listed.update(row.values)
+    last_listed.update(values)
     return made
 
 
@@ -200,7 +202,7 @@ def _held_before(number: int, chart: Chart) -> Iterator[tuple[str, date]]:
         if isinstance(content, Exam):
             yield from ((name, content.date) for name in ANSWERED_WITH_AN_EXAM)
         elif isinstance(content, ImportedRow):
-            yield from ((name, content.dates.get(name, content.date)) for name in content.values)
+            yield from ((name, content.dates.get(name, content.date)) for name in all_values(content))
         elif isinstance(content, Assessment):
             yield from ((name, record.carried.get(name, content.date)) for name in content.inputs)
 

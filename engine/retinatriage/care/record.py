@@ -77,6 +77,8 @@ class ImportedRow:
     """The file's identifiers, where they are not the register's."""
     problems: tuple[str, ...] = ()
     """What could not be read, and belongs to no one input."""
+    other_cells: Mapping[str, str] = field(default_factory=dict)
+    """By header, the cells that a pack may take as inputs of its own. `own_values.all_values` reads them."""
 
     def typed(self, name: str) -> str:
         value = self.values.get(name, "")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from retinatriage.care import wording
+from retinatriage.care.own_values import all_values
 from retinatriage.care.record import Contact, Decision, Exam, EyeResult, ImportedRow, ImportedValue, ReferralStep
 from retinatriage.care.result import Assessment
 from retinatriage.inputs.catalogue import CATALOGUE
@@ -58,7 +59,7 @@ def origin(row: ImportedRow) -> str:
 def imported_values(row: ImportedRow) -> list[tuple[str, str]]:
     """Return each value's label and text, with its own date where it has one."""
     dated = {name: f" ({day})" for name, day in row.dates.items()}
-    return [(CATALOGUE[name].label, _value(value) + dated.get(name, "")) for name, value in row.values.items()]
+    return [(CATALOGUE[name].label, _value(value) + dated.get(name, "")) for name, value in all_values(row).items()]
 
 
 def _value(value: ImportedValue) -> str:

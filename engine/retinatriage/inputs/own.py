@@ -68,6 +68,11 @@ class OwnInput:
             return OwnQuantity(self.name, self.label, (Unit(self.unit),), self.possible)
         return Choice(self.name, self.label, self.options, YES_NO_SPELLINGS if self.options == NO_YES else {})
 
+    def is_under(self, header: str) -> bool:
+        """Tell whether a header is the one that it was learnt from, its label or its name."""
+        names = name_for(self.header), name_for(self.label), name_for(f"{self.label} {self.unit}"), self.name
+        return name_for(header) in filter(None, names)
+
     def number(self, typed: str) -> float:
         """Return a value's number or its place among the options. NaN if it was stored for another such input."""
         try:

@@ -42,4 +42,5 @@ def _only(chart: Chart, wanted: Callable[[Record[Any]], bool]) -> Chart:
 
 
 def _exam_alone(row: ImportedRow, day: date) -> ImportedRow:
-    return replace(row, date=day, values={name: row.values[name] for name in EXAM if name in row.values}, dates={})
+    values = {name: row.values[name] for name in EXAM if name in row.values}
+    return replace(row, date=day, values=values, dates={}, other_cells={})

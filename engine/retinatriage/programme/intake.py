@@ -15,9 +15,11 @@ from retinatriage.care.observations import ANSWERED_WITH_AN_EXAM
 from retinatriage.care.record import ImportedRow
 from retinatriage.care.values import is_measurement
 from retinatriage.errors import RefusedError
+from retinatriage.exchange.lists.other_cells import cells_of, other_columns
 from retinatriage.exchange.lists.progress import Progress, quietly
 from retinatriage.exchange.lists.table import Table
 from retinatriage.exchange.messages.lab_patient import LabPatient
+from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.vision import PER_EYE
 from retinatriage.programme.letters.columns import is_for_letters
 from retinatriage.records.history import History
@@ -93,8 +95,9 @@ def _of_table(table: Table) -> Iterator[Arrival]:
     unused.sort(key=lambda header: not is_for_letters(header))
     details = {header: table.sheet.columns[header] for header in unused[:MOST_DETAILS]}
     ids, people = _ids_and_people(table)
+    others = other_columns(table)
     for rows in _each_person(people):
-        imported = [replace(table.imported_row(row), kind=kind) for row in rows]
+        imported = [replace(table.imported_row(row), kind=kind, other_cells=cells_of(others, row)) for row in rows]
         name, phone = (
             next(filter(None, (each[row] for row in reversed(rows))), "") for each in (table.names, table.phones)
         )
@@ -115,7 +118,7 @@ def _of_table(table: Table) -> Iterator[Arrival]:
 
 def _kind_of(table: Table) -> Literal["list", "results", "lab file"]:
     """Only a list speaks for the whole clinic, so only a list can show who is missing."""
-    inputs = table.inputs.keys()
+    inputs = table.inputs.keys() & CATALOGUE.keys()
     if inputs <= _OF_A_RESULTS_SHEET and not inputs.isdisjoint(
         ("last_exam_grade", "known_oedema", "known_retinopathy")
     ):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from retinatriage.care.identity import STAND_IN, Person, best_matches, folded_id, folded_name, is_renamed
+from retinatriage.care.own_values import steady_cells
 from retinatriage.care.record import ImportedRow, Patient
 from retinatriage.records import audit, identity_checks, search, timeline
 from retinatriage.records.database import Store
@@ -211,4 +212,4 @@ def _differs(rows: Sequence[ImportedRow], stored: Sequence[ImportedRow]) -> bool
 
 
 def _content(row: ImportedRow) -> bytes:
-    return msgspec.json.encode((row.values, row.dates, row.problems), order="sorted")
+    return msgspec.json.encode((row.values, row.dates, row.problems, steady_cells(row)), order="sorted")

@@ -10,6 +10,7 @@ from math import isnan, nan
 import numpy as np
 
 from retinatriage.care.observations import ANSWERED_WITH_AN_EXAM
+from retinatriage.care.own_values import all_values
 from retinatriage.care.record import Chart, Exam, EyeResult
 from retinatriage.care.result import Assessment, eye_of
 from retinatriage.errors import RefusedError
@@ -87,7 +88,9 @@ def _listed(chart: Chart) -> list[Checked]:
     """Return each imported row as of its own day, less those that may be somebody else's."""
     rows = (record.content for record in chart.imports if record.content.listed_as not in chart.unconfirmed)
     return [
-        check({name: value if isinstance(value, str) else value[0] for name, value in row.values.items()}, row.date)
+        check(
+            {name: value if isinstance(value, str) else value[0] for name, value in all_values(row).items()}, row.date
+        )
         for row in rows
     ]
 

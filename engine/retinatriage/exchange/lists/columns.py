@@ -66,6 +66,8 @@ class Column:
     """For a column of dates of other values, or of deaths."""
     answer: Meaning | None = None
     """What the user has said of it that holds for later lists too."""
+    passed_over: bool = False
+    """Whether its header names an own input of the pack in use, and the user or its cells have said otherwise."""
 
     @property
     def used(self) -> bool:

@@ -7,11 +7,11 @@ from retinatriage.exchange.lists.columns import Column, RawColumn, has_entry, ha
 from retinatriage.exchange.lists.headers import TARGETS, Meaning, recognise
 from retinatriage.exchange.lists.sheets import Sheet
 from retinatriage.inputs.catalogue import CATALOGUE
-from retinatriage.inputs.cells import BLANK, Cell, code, is_missing, tidy, yes_or_no
-from retinatriage.inputs.kinds import NO_YES
-from retinatriage.inputs.numbers import find_decimal_mark, limit_remark, split_number, without_flag
-from retinatriage.inputs.own import OwnInput, name_for
-from retinatriage.inputs.text import LONGEST_TEXT, UnreadableError, fold
+from retinatriage.inputs.cells import Cell
+from retinatriage.inputs.numbers import find_decimal_mark
+from retinatriage.inputs.own import OwnInput
+from retinatriage.inputs.own_cells import read_own_cell
+from retinatriage.inputs.text import fold
 
 
 def own_meanings(sheet: Sheet, needed: Collection[str], told: Mapping[str, Meaning]) -> dict[str, Meaning]:
@@ -22,11 +22,14 @@ def own_meanings(sheet: Sheet, needed: Collection[str], told: Mapping[str, Meani
     found: dict[str, Meaning] = {}
     placed = {*TARGETS, *(meaning.name for meaning in told.values())}
     for own in (own for name, own in CATALOGUE.own.items() if name in needed and name not in placed):
-        names = {name_for(own.header), name_for(own.label), name_for(f"{own.label} {own.unit}"), own.name} - {""}
         for header, texts in sheet.columns.items():
-            if header not in told and name_for(header) in names and (not recognise(header) or _fits(own, texts)):
+            if header not in told and own.is_under(header) and (not recognise(header) or _fits(own, texts)):
                 found[header] = Meaning(own.name)
     return found
+
+
+def names_an_own_input(header: str, needed: Collection[str]) -> bool:
+    return any(own.is_under(header) for name, own in CATALOGUE.own.items() if name in needed)
 
 
 def read_own(raw: RawColumn) -> Column:
@@ -38,23 +41,7 @@ def read_own(raw: RawColumn) -> Column:
 
 def own_cells(own: OwnInput, texts: Coded[str]) -> Coded[Cell]:
     mark = find_decimal_mark(texts.values)
-    options = {code(option): option for option in own.options}
-
-    def retype(text: str) -> str:
-        if own.options:
-            return (own.options == NO_YES and yes_or_no(text)) or options.get(code(text), text)
-        number = split_number(without_flag(text), mark)
-        return f"{number.digits} {number.unit}" if number else text
-
-    def read(text: str) -> Cell:
-        text = tidy(text).strip()[: LONGEST_TEXT + 1]
-        try:
-            entry = own.spec.read(retype(text))
-        except UnreadableError as error:
-            return BLANK if is_missing(text) else Cell(problem=str(error))
-        return Cell(entry, remark="" if own.options else limit_remark(text, entry.typed))
-
-    return texts.map(read)
+    return texts.map(lambda text: read_own_cell(own, text, mark))
 
 
 def _fits(own: OwnInput, texts: Coded[str]) -> bool:

@@ -22,7 +22,7 @@ from retinatriage.exchange.lists.headers import (
 )
 from retinatriage.exchange.lists.mappings import remember, remembered
 from retinatriage.exchange.lists.matching import read_columns
-from retinatriage.exchange.lists.own_columns import own_meanings
+from retinatriage.exchange.lists.own_columns import names_an_own_input, own_meanings
 from retinatriage.exchange.lists.sheets import Sheet, read_sheet
 from retinatriage.exchange.lists.table import Table, make_table
 from retinatriage.inputs.catalogue import units_of
@@ -72,13 +72,15 @@ def plan(
     earlier = {header: meaning for header, meaning in remembered(sheet).items() if header not in told}
     earlier = {header: meaning for header, meaning in earlier.items() if taken.isdisjoint(gives(meaning.name))}
     told = _still_fitting(sheet, earlier, today) | told
-    read = read_columns(sheet, own_meanings(sheet, needed or (), told) | told, units, needed, today, for_a_plan)
+    own = own_meanings(sheet, needed or (), told)
+    read = read_columns(sheet, own | told, units, needed, today, for_a_plan)
+    passed_over = {header for header in sheet.columns if header not in own and names_an_own_input(header, needed or ())}
     # That a study leaves a column out, or counts it as its outcome, says nothing of what the column is.
     lasting = {
         header: meaning for header, meaning in told.items() if for_a_plan or meaning.name not in (IGNORE, OUTCOME)
     }
     lasting = lasting if for_a_plan else remembered(sheet) | lasting
-    return [replace(column, answer=lasting.get(column.header)) for column in read]
+    return [replace(each, answer=lasting.get(each.header), passed_over=each.header in passed_over) for each in read]
 
 
 def settings_for(sheet: Sheet, settings: Iterable[str]) -> list[str]:
