@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from retinatriage.care.assessment import assess_checked
 from retinatriage.care.rulebook import Limits, rulebook
-from retinatriage.care.rules import LEVELS, decide
+from retinatriage.care.rules import LEVELS, RiskThreshold, decide
 from retinatriage.inputs.catalogue import CATALOGUE, GRADES
 from retinatriage.inputs.checking import check
 from retinatriage.models.library import load_model
@@ -186,7 +186,37 @@ def test_every_living_patient_gets_an_exam_with_a_reason_and_a_source(typed, gui
 
 
 def test_an_overdue_exam_says_when_it_was_due():
-    assert "The exam was due by 2025-03-01." in act(CLEAR | {"last_exam_date": "2024-03-01"}).reasons
+    assert act(CLEAR | {"last_exam_date": "2024-03-01"}).reasons[0].endswith(" The exam was due by 2025-03-01.")
+
+
+@pytest.mark.parametrize(
+    ("examined", "passes", "ending"),
+    [
+        (NOW, "2026-07-01", "reaches the clinic’s threshold of 2.5 in 100 within 6 months of the last exam."),
+        (NOW, "2027-02-03", "reaches the clinic’s threshold of 2.5 in 100 on 2027-02-03."),
+        (
+            "2025-11-01",
+            "2026-05-20",
+            "has reached the clinic’s threshold of 2.5 in 100. The exam was due by 2026-05-20.",
+        ),
+    ],
+)
+def test_the_threshold_s_reason_names_the_risk_the_figure_and_the_day(examined, passes, ending):
+    given, threshold = check(CLEAR | {"last_exam_date": examined}, TODAY), RiskThreshold("Referable retinopathy", 0.025)
+    action = decide(given, "ada", date.fromisoformat(passes), threshold)
+    assert action.reasons[0] == f"The risk of referable retinopathy {ending}"
+
+
+def test_the_first_reason_accounts_for_a_day_that_a_lesser_rule_has_set():
+    alone, never_examined = act(CLEAR | {"gradual_symptoms": "yes"}), act({"gradual_symptoms": "yes"})
+    assert never_examined.next_exam < alone.next_exam
+    assert never_examined.reasons[0] == f"{alone.reasons[0]} An eye exam is also due now."
+    both = act(
+        {"last_exam_date": "2026-05-17", "last_exam_grade": "moderate", "known_oedema": "yes", "right_acuity": "HM"}
+    )
+    assert (both.level, str(both.next_exam)) == ("urgent", "2026-06-17")
+    assert "below 3/60" in both.reasons[0]
+    assert "Macular oedema" in both.reasons[0]
 
 
 def test_finding_an_old_result_is_not_offered_in_place_of_an_overdue_exam():

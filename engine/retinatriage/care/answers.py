@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from retinatriage.care.outlook import as_columns, awaits_a_specialist, exam_of, high_risk_day
+from retinatriage.care.rules import RiskThreshold
 from retinatriage.care.state import PatientState
 from retinatriage.inputs.acuity import snellen
 from retinatriage.inputs.catalogue import CATALOGUE
@@ -78,6 +79,14 @@ def threshold_of(pack: Pack, settings: Settings) -> tuple[str, float] | None:
     words = " ".join(re.findall("[a-z]+", cut.outcome))
     of_the_eye = re.search(_EYE_DISEASE, re.sub(_ITS_ABSENCE, "", words))
     return (cut.outcome, settings.threshold or cut.risk) if of_the_eye else None
+
+
+def named_threshold(pack: Pack, settings: Settings) -> RiskThreshold | None:
+    """Return the threshold as an action's reason names it."""
+    if not (found := threshold_of(pack, settings)):
+        return None
+    outcome, risk = found
+    return RiskThreshold(pack.outcomes[outcome].label, risk)
 
 
 def default_threshold(pack: Pack) -> tuple[float, str] | None:

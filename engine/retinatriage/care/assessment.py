@@ -4,7 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from retinatriage.care import panel, wording
-from retinatriage.care.answers import GOOD_SIGHT, answer, blanks_as_signs, cautions, high_risk_from, reason_for_no_score
+from retinatriage.care.answers import (
+    GOOD_SIGHT,
+    answer,
+    blanks_as_signs,
+    cautions,
+    high_risk_from,
+    named_threshold,
+    reason_for_no_score,
+)
 from retinatriage.care.outlook import exam_in_words, exam_of
 from retinatriage.care.result import REFERRALS, Assessment, ModelVersion, eye_of
 from retinatriage.care.rules import decide
@@ -98,7 +106,9 @@ def assess_checked(given: Checked, pack: Pack, settings: Settings) -> Assessment
         outcomes=outcomes,
         missing=tuple(name for name in blanks if not _is_moot(given, name)),
         warnings=tuple(dict.fromkeys(warnings)),
-        action=decide(given, settings.guideline, high_risk_from(given, main, settings, outcomes)),
+        action=decide(
+            given, settings.guideline, high_risk_from(given, main, settings, outcomes), named_threshold(main, settings)
+        ),
         other_models=tuple(rest),
         notes=(*withheld, *_notes(outcomes, speaking, tests)) if outcomes else (),
         course=forecaster.chain.course.version if forecaster else "",

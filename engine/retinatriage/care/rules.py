@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import cache, lru_cache
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from msgspec import structs
 
@@ -17,6 +17,7 @@ from retinatriage.inputs.acuity import letters_between, logmar_of
 from retinatriage.inputs.catalogue import CATALOGUE, SYMPTOMS
 from retinatriage.inputs.checking import DAYS_A_YEAR, Checked, number_of
 from retinatriage.inputs.kinds import Choice, Entry
+from retinatriage.words import counted, rounded
 
 LEVELS: tuple[Level, ...] = get_args(Level)
 """The most pressing first."""
@@ -24,10 +25,21 @@ LEVELS: tuple[Level, ...] = get_args(Level)
 Circumstances = Mapping[str, date]
 
 
-def decide(given: Checked, guideline: Guideline, high_risk_from: date | None = None) -> Action:
+class RiskThreshold(NamedTuple):
+    """The risk from which an exam is brought forward."""
+
+    label: str
+    """That of the outcome."""
+    risk: float
+
+
+def decide(
+    given: Checked, guideline: Guideline, high_risk_from: date | None = None, threshold: RiskThreshold | None = None
+) -> Action:
     """Apply the care rules to one visit's values, or to a patient's whole record as a `PatientState`.
 
     `high_risk_from` is the day on which the risk passes the clinic's threshold. It can only bring an exam forward.
+    `threshold` is for the reason to name. The first of the action's reasons is the one that set its level and its day.
     """
     book, today = rulebook(), given.today
     state = given if isinstance(given, PatientState) else None
@@ -49,11 +61,12 @@ def decide(given: Checked, guideline: Guideline, high_risk_from: date | None = N
     if referred and "pregnancy" in circumstances:
         referred += _in_pregnancy(referred, today)
     screening = _in_force(rules, circumstances)
-    findings = [
-        *referred,
-        *questions,
-        *(_apply(*named, given, circumstances, high_risk_from) for named in screening.items()),
-    ]
+    findings = [*referred, *questions]
+    for name, rule in screening.items():
+        finding = _apply(name, rule, given, circumstances)
+        if rule.above_threshold and high_risk_from:
+            finding = _at_high_risk(finding, rule, high_risk_from, threshold, today)
+        findings.append(finding)
     action = _action(findings, today)
     return _with_record(action, state) if state else action
 
@@ -132,14 +145,49 @@ def _action(findings: Sequence[RuleFinding], today: date) -> Action:
     earliest = min(found.due for found in findings)
     next_exam = max(earliest, today)
     telling = [first, *(found for found in rest if found.level != "routine" or found.due == earliest)]
-    reasons = [found.reason for found in telling]
-    if earliest < today:
-        reasons.append(f"The exam was due by {earliest}.")
+    reasons = [_deciding_reason(first, telling, today)]
+    for found in telling[1:]:
+        reasons.append(_with_missed_day(found, today) if found.due == earliest < first.due else found.reason)
     # Finding an old result is no way out of an exam that another rule asks for.
     speaks_alone = first.level != "due" or len(telling) == 1 or first.rule == "unclear"
     text = first.text if first.text and speaks_alone else _sentence(first.level, next_exam, today)
     sources = _sources(tuple(found.sources for found in telling))
     return Action(first.level, text.format(day=next_exam), next_exam, tuple(dict.fromkeys(reasons)), sources)
+
+
+def _deciding_reason(first: RuleFinding, findings: Sequence[RuleFinding], today: date) -> str:
+    """Return the reason of the most pressing finding, and say so if a lesser one makes its day earlier."""
+    soonest = min(findings, key=lambda found: found.due)
+    if max(soonest.due, today) >= first.due:
+        return _with_missed_day(first, today)
+    if soonest.level in REFERRALS:
+        return f"{first.reason} {_with_missed_day(soonest, today)}"
+    when = f"by {soonest.due}" if soonest.due > today else "now"
+    return f"{first.reason} An eye exam is also due {when}."
+
+
+def _with_missed_day(finding: RuleFinding, today: date) -> str:
+    return f"{finding.reason} The exam was due by {finding.due}." if finding.due < today else finding.reason
+
+
+def _at_high_risk(
+    earliest: RuleFinding, rule: Rule, high_risk_from: date, threshold: RiskThreshold | None, today: date
+) -> RuleFinding:
+    """Move the rule's shortest interval on to the day when the risk passes the threshold, and name both."""
+    due = max(earliest.due, high_risk_from)
+    if due <= today:
+        when = ""
+    elif due == earliest.due:
+        when = f" within {counted(rule.months, 'month')} of the last exam"
+    else:
+        when = f" on {due}"
+    reason = rule.reason.format(
+        outcome=threshold.label.lower() if threshold else "eye disease",
+        reaches="has reached" if due <= today else "reaches",
+        figure=f" of {rounded(100 * threshold.risk)} in 100" if threshold else "",
+        when=when,
+    )
+    return earliest._replace(level="due" if due <= today else "routine", due=due, reason=reason)
 
 
 def _sentence(level: Level, day: date, today: date) -> str:
@@ -156,7 +204,7 @@ def _with_record(action: Action, state: PatientState) -> Action:
     for marking in state.long_standing:
         eyes, made = marking.content.long_standing, marking.content
         where = f"the {eyes[0]} eye" if len(eyes) == 1 else "both eyes"
-        remarks.append(f"Poor sight in {where} is long-standing ({marking.account}, {made.date}): {made.reason}")
+        remarks.append(f"Poor vision in {where} is long-standing ({marking.account}, {made.date}): {made.reason}")
     if not (state.own_date and (due := state.own_date.content.due)):
         return replace(action, reasons=(*action.reasons, *remarks)) if remarks else action
 
@@ -250,14 +298,10 @@ def _best_earlier(given: Checked, name: str) -> tuple[date, Entry]:
     return min(given.earlier[name], key=lambda measured: logmar_of(measured[1]))
 
 
-def _apply(
-    name: str, rule: Rule, given: Checked, circumstances: Circumstances, high_risk_from: date | None = None
-) -> RuleFinding:
+def _apply(name: str, rule: Rule, given: Checked, circumstances: Circumstances) -> RuleFinding:
     """An interval that starts on an unknown day counts as run out."""
     start = _start(rule, given, circumstances)
     due = interval_end(start, rule.months, rule.weeks) if start else given.today
-    if rule.above_threshold and high_risk_from:
-        due = max(due, high_risk_from)
     if rule.level == "routine" and due <= given.today:
         return RuleFinding(name, "due", due, _reason(rule, given), rule.sources, start)
     return RuleFinding(name, rule.level, due, _reason(rule, given), rule.sources, start, rule.text)
@@ -284,5 +328,5 @@ def _reason(rule: Rule, given: Checked) -> str:
             return f"“{CATALOGUE[name].label}” is not valid, so it counts as its worst value until it is corrected."
         if isinstance(condition, Limits) and condition.letters_lost is not None:
             day, then = _best_earlier(given, name)
-            return rule.reason.format(then=then.typed, day=day, now=given.entries[name].typed)
+            return rule.reason.format(then=then.shown, day=day, now=given.entries[name].shown)
     return rule.reason

@@ -8,7 +8,7 @@ import numpy as np
 
 from retinatriage.care.result import REFERRALS, Action
 from retinatriage.care.rulebook import Condition, Guideline, Rule, rulebook
-from retinatriage.care.rules import decide, fitting, meets
+from retinatriage.care.rules import RiskThreshold, decide, fitting, meets
 from retinatriage.exchange.lists.coded import Coded, once_for_each_kind
 from retinatriage.exchange.lists.roster import Roster
 from retinatriage.inputs.cells import Cell
@@ -18,7 +18,9 @@ _FIRST_EXAM = ("diagnosis_date", "diabetes_years")
 _YES = frozenset({"yes"})
 
 
-def decide_all(roster: Roster, guideline: Guideline, high_risk_from: np.ndarray, terse: np.ndarray) -> Coded[Action]:
+def decide_all(
+    roster: Roster, guideline: Guideline, high_risk_from: np.ndarray, terse: np.ndarray, threshold: RiskThreshold | None
+) -> Coded[Action]:
     """`high_risk_from` holds the ordinal of the day on which each row's risk passes the threshold, or infinity.
 
     `terse` marks the rows whose reasons nobody reads, short of a referral. Once their intervals have all run out, they
@@ -48,7 +50,7 @@ def decide_all(roster: Roster, guideline: Guideline, high_risk_from: np.ndarray,
     keys += [roster.cells("delivery_date").codes, *(roster.cells(name).codes * from_onset for name in _FIRST_EXAM)]
 
     def action(row: int) -> Action:
-        full = decide(roster.checked(row), guideline, date.fromordinal(days[row]) if days[row] else None)
+        full = decide(roster.checked(row), guideline, date.fromordinal(days[row]) if days[row] else None, threshold)
         return replace(full, reasons=()) if overdue[row] else full
 
     return once_for_each_kind(keys, action)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retinatriage.care.answers import YOUNGEST_AGE, needed_by, reason_for_no_score, shown, threshold_of
+from retinatriage.care.answers import YOUNGEST_AGE, named_threshold, needed_by, reason_for_no_score, shown, threshold_of
 from retinatriage.care.assessment import assess_checked
 from retinatriage.care.outlook import awaits_a_specialist
 from retinatriage.care.panel import with_vision
@@ -147,7 +147,7 @@ def rank(roster: Roster, pack: Pack, settings: Settings, progress: Progress = qu
 
     questioned = _questioned(roster)
     terse = (statuses == Status.SCORED) & ~questioned
-    actions = decide_all(roster, settings.guideline, scores.high_risk_from, terse)
+    actions = decide_all(roster, settings.guideline, scores.high_risk_from, terse, named_threshold(pack, settings))
     levels = actions.array(lambda action: LEVELS.index(action.level), np.int8)
     examined = ~np.isnan(roster.numbers(["last_exam_date"])[:, 0])
     statuses[(levels == LEVELS.index("routine")) & examined & (statuses <= Status.CHILD)] = Status.RECENTLY_EXAMINED
