@@ -126,14 +126,14 @@ def assess(bench, desk, size, values, task="Assess"):
 def paper(bench, desk, size, values):
     words, result = ["assess", *map("=".join, values.items())], retinatriage.assess(**values)
     with desk.dismissing():
-        for task in ("Report", "Handout", "Second opinions"):
+        for task in ("Report", "Handout", "Other models"):
             bench.window(task, size, desk, lambda task=task: desk.click(task))
     desk.file = bench.scratch / "result.json"
     bench.command("Report", size, *words, "--report", bench.scratch / "report.pdf")
     bench.python("Report", size, lambda: pdf(report(result)))
     bench.python("Handout", size, lambda: pdf(handout(result)))
-    bench.command("Second opinions", size, *words, "--model", "vote")
-    bench.python("Second opinions", size, lambda: retinatriage.assess(**values, model="vote"))
+    bench.command("Other models", size, *words, "--model", "vote")
+    bench.python("Other models", size, lambda: retinatriage.assess(**values, model="vote"))
     bench.window("FHIR export", size, desk, lambda: desk.click("FHIR"))
     bench.command("FHIR export", size, *words, "--fhir", desk.file)
     bench.python("FHIR export", size, lambda: fhir_bundle(result, "T-1"))

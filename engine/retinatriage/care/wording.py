@@ -7,13 +7,15 @@ from retinatriage.care.values import is_measurement
 from retinatriage.care.what_if import WhatIf, targets_in_words
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.models.card import Interval
-from retinatriage.models.course.outcomes import EXAM, FORECASTS, HORIZONS, forecasts_of
+from retinatriage.models.course.outcomes import EXAM, FORECASTS, forecasts_of
 from retinatriage.models.estimate import Estimate, bar_label
+from retinatriage.words import counted, plural
 
 NEVER_INSTEAD_OF_AN_EXAM = "A score orders who is examined first. However low, it never replaces or delays an eye exam."
+NEVER_DELAYS = "A low risk never replaces or delays an exam."
 ASSOCIATIONS = "Bars are associations: changing a value does not remove disease that is already there."
-CONFOUNDERS = "Cataract, AMD and glaucoma also lower these scores of sight."
-TESTS_ADD_LITTLE = "History and labs carry most of the estimate, and good sight does not rule out disease."
+CONFOUNDERS = "Cataract, AMD and glaucoma also affect these vision tests."
+TESTS_ADD_LITTLE = "History and labs carry most of the estimate, and good vision does not rule out disease."
 DECISION_PLOT = "A decision plot reads upwards, from the population's risk (dotted) to this patient's (dashed)."
 TEST_HBA1C = (
     "Signs of diabetes are no diagnosis. If diabetes is not already known, they are a prompt to test HbA1c. The figure "
@@ -22,6 +24,16 @@ TEST_HBA1C = (
 FORECASTS_REST_ON = "Forecasts, and any risk after an exam, rest on published cohorts, which differ widely."
 WITHOUT_RECORD = "The action does not know the patient’s record."
 MAIN_REASONS = 3
+MODEL_TITLES = {
+    "labs": "Standard model",
+    "vision": "Vision tests model",
+    "vision-a": "Vision tests model for diabetes",
+    "vision-c": "Vision tests model for oedema",
+    "vote": "Vote of several methods",
+    "elm": "Simple neural network",
+    "ehr": "Health-record neural network",
+}
+"""The bundled models as a clinician meets them. A clinic's own model goes by the name that it was given."""
 
 
 def in_100(risk: float) -> str:
@@ -39,10 +51,11 @@ def likely_range(estimate: Estimate | Interval) -> str:
 
 
 def forecast_in_short(assessment: Assessment, outcome: str) -> str:
-    """Return the likes of "Referable retinopathy within 1, 2 and 5 years: 2, 4 and 11 in 100"."""
-    years = "{}, {} and {}".format(*HORIZONS)
-    counts = "{}, {} and {}".format(*(_count(assessment.outcomes[name].risk) for name in forecasts_of(outcome)))
-    return f"{assessment.outcomes[outcome].label} within {years} years: {counts} in 100"
+    """Return the likes of "Forecast of referable retinopathy: 2 in 100 within 1 year, 4 within 2 years, …"."""
+    counts = {FORECASTS[name].period: _count(assessment.outcomes[name].risk) for name in forecasts_of(outcome)}
+    (period, count), *later = counts.items()
+    parts = [f"{count} in 100 within {period}", *(f"{count} within {period}" for period, count in later)]
+    return f"Forecast of {assessment.outcomes[outcome].label.lower()}: {', '.join(parts)}."
 
 
 def forecast_sentence(assessment: Assessment, outcome: str) -> str:
@@ -65,7 +78,11 @@ def what_if_sentence(assessment: Assessment, result: WhatIf, outcome: str) -> st
 def sampling_error(*estimates: Estimate) -> str:
     """Empty where the bars are exact."""
     error = max((estimate.error for estimate in estimates), default=0)
-    return f"Bars are sampled, to within {ceil(1000 * error) / 10:.1f} points, and still add up." if error else ""
+    return (
+        f"Each bar is accurate to {counted(ceil(1000 * error) / 10, 'point')}, and they add up exactly."
+        if error
+        else ""
+    )
 
 
 def models(assessment: Assessment) -> str:
@@ -74,12 +91,28 @@ def models(assessment: Assessment) -> str:
     return f"{first} with {', '.join(rest)}" if rest else first
 
 
+def model_title(model_id: str) -> str:
+    return MODEL_TITLES.get(model_id, model_id)
+
+
+def details(assessment: Assessment) -> dict[str, list[str]]:
+    """Return, under headings, what helps to read a score but is not needed to act on it."""
+    titles = [model_title(model.id) for model in (assessment.model, *assessment.other_models)]
+    sections = {
+        "Left blank": [what_is_missing(assessment)],
+        "Notes": [*assessment.notes],
+        "Reading the figures": [NEVER_INSTEAD_OF_AN_EXAM, ASSOCIATIONS, sampling_error(*assessment.present.values())],
+        plural("Model", len(titles)): ["\n".join(titles)],
+    }
+    return {heading: list(filter(None, texts)) for heading, texts in sections.items() if any(texts)}
+
+
 def main_reasons(assessment: Assessment, outcome: str) -> list[str]:
     """Return the inputs that move this patient furthest from the population's risk."""
     reasons = []
     for name, share in list(assessment.outcomes[outcome].contributions.items())[:MAIN_REASONS]:
         points = round(100 * abs(share))
-        amount = {0: "less than 1 point", 1: "1 point"}.get(points, f"{points} points")
+        amount = counted(points, "point") if points else "less than 1 point"
         verb = "raises" if share > 0 else "lowers"
         if name == EXAM and share <= 0 and assessment.last_exam.startswith("mild"):
             verb = f"found {_ruled_out(assessment, outcome)}, which lowers"

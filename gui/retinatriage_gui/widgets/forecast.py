@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SIZE = QSize(1060, 640)
-INVITATION = "Type a lower value to see what trials found that it can do. Today’s risk stays as it is."
+INVITATION = "Type a lower value to see its effect, as measured in trials. Today’s risk stays as it is."
 
 
 class ForecastDialog(QDialog):
@@ -46,7 +46,7 @@ class ForecastDialog(QDialog):
             tile.setAutoDefault(False)
             tile.clicked.connect(self._explain)
         self.curve, self.waterfall = Plot(context, least_height=150), Waterfall(context, least_height=190)
-        self.heading, self.reasons = label(role="heading", wrap=True), label(wrap=True)
+        self.heading, self.precision = label(role="heading", wrap=True), label(role="small", wrap=True)
         self.targets = {name: self._target_field(name) for name in INPUTS}
         self.lowered, self.evidence = label(wrap=True), label(role="small", wrap=True)
         self.problems = label(role="error", wrap=True)
@@ -55,7 +55,7 @@ class ForecastDialog(QDialog):
         asking = row(label("What if", "heading"), *fields, STRETCH)
         ahead = column(self.curve, asking, self.problems, self.lowered, self.evidence, margins=(12, 10))
         ahead.setStretch(0, 1)
-        why = column(row(*self.tiles), self.heading, self.waterfall, self.reasons, margins=(12, 10))
+        why = column(row(*self.tiles), self.heading, self.waterfall, self.precision, margins=(12, 10))
         why.setStretch(2, 1)
         sides = row(*(frame(column(scrolling(frame(side))), "card") for side in (ahead, why)))
         sides.setStretch(0, 1)
@@ -93,9 +93,9 @@ class ForecastDialog(QDialog):
         name = forecasts_of(self._outcome)[[tile.isChecked() for tile in self.tiles].index(True)]
         estimate = self._assessment.outcomes[name]
         self.heading.setText(f"Why: within {FORECASTS[name].period}, in percentage points")
-        reasons = [*wording.main_reasons(self._assessment, name), wording.sampling_error(estimate)]
-        self.reasons.setText("\n".join(filter(None, reasons)))
-        self.waterfall.show_estimate(estimate, self._assessment.bar_inputs, f"Waterfall. {reasons[0]}")
+        say(self.precision, wording.sampling_error(estimate))
+        description = " ".join(("Waterfall.", *wording.main_reasons(self._assessment, name)))
+        self.waterfall.show_estimate(estimate, self._assessment.bar_inputs, description)
 
     def _redraw(self, complain: bool) -> None:
         """On the way to 130, "13" is impossible. The what-if goes at once, and the complaint waits for Enter or Tab."""

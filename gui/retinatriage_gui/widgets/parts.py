@@ -43,6 +43,13 @@ def say(where: QLabel, text: str) -> None:
     where.setVisible(bool(text))
 
 
+def hold_lines(where: QLabel, lines: int) -> None:
+    """Keep room for so many lines, so that a shorter text moves nothing below it."""
+    where.ensurePolished()
+    where.setAlignment(Qt.AlignmentFlag.AlignTop)
+    where.setMinimumHeight(where.fontMetrics().size(0, "\n".join("x" * lines)).height())
+
+
 def button(text: str, pressed: Callable[[], object], role: str = "", keys: str = "") -> QPushButton:
     made = QPushButton(text)
     made.clicked.connect(lambda: pressed())

@@ -1,11 +1,14 @@
-"""An assessment on screen: the action, the risks, the forecast in short, the reasons and the waterfall."""
+"""An assessment on screen: the action and its deciding reason, the risks now, the forecast and one waterfall.
 
-from collections.abc import Iterable, Mapping, Sequence
+Each part keeps its place while values are typed: what comes and goes is under the waterfall, which gives up the room.
+"""
+
+from collections.abc import Mapping
 from itertools import zip_longest
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from retinatriage.care import wording
 from retinatriage.care.result import Action, Assessment
@@ -13,15 +16,11 @@ from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.vision import EYES
 from retinatriage_gui.context import Context
 from retinatriage_gui.widgets.action import ActionBanner
-from retinatriage_gui.widgets.parts import button, column, frame, label, row, say, set_role
-from retinatriage_gui.widgets.tiles import RiskTile
-from retinatriage_gui.widgets.waterfall import Waterfall
+from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, hold_lines, label, row, say, set_role
+from retinatriage_gui.widgets.risks import Grid, Risks
 
-TWO_ABREAST_FROM, ROOMY_FROM, THREE_ABREAST_FROM = 320, 480, 620
+TWO_ABREAST_FROM, ROOMY_FROM, ONE_LINE_FORECAST_FROM = 320, 560, 720
 """Widths in pixels. Below `ROOMY_FROM` type and margins shrink, so that the waterfall stays in sight."""
-TALLEST_ROW = 30
-"""The most pixels that a plot takes for each step."""
-LOWEST_PLOT, USUAL_PLOT = 120, 190
 EMPTY = (
     "The action, the risk and its reasons appear here as you type.\n\n"
     "A risk needs the diabetes duration or HbA1c. Leave blank what you do not know."
@@ -37,67 +36,52 @@ class Result(QWidget):
         self.assessment: Assessment | None = None
         self.action = ActionBanner()
         self.problems, self.warnings = label(role="error", wrap=True), label(role="warning", wrap=True)
-        self.tiles: dict[str, RiskTile] = {}
-        self._tile_grid = QGridLayout()
-        self._tile_grid.setSpacing(8)
-        self._places: dict[str, tuple[int, int]] = {}
-        self.ahead, self.forecast = label(wrap=True), button("Forecast…", self._open_forecast, "quiet")
-        self.forecast.setToolTip("The ranges, the curve, the reasons and a what-if")
-        outlook = row(self.ahead, self.forecast, gap=0)
-        self._outlook = frame(outlook)
-        self.flip = button("Decision plot", self._explain, "quiet")
-        self.flip.setCheckable(True)
-        self.heading, self.reasons = label(role="heading", wrap=True), label(wrap=True)
-        self.waterfall = Waterfall(context, least_height=USUAL_PLOT)
-        self.missing, self.notes, self._foot = label(wrap=True), label(wrap=True), label(role="small", wrap=True)
-        self.how = label(role="small", wrap=True)
-        headline, self._below = row(self.heading, self.flip, gap=0), row(self.reasons)
-        for line in (outlook, headline, self._below):
-            line.setStretch(0, 1)
-        words = (self.how, self._below, self.notes, self.missing, self._foot)
-        lines = self._lines = column(self._tile_grid, self._outlook, headline, self.waterfall, *words, gap=6)
-        lines.setStretchFactor(self.waterfall, 1)
-        lines.addStretch(0)
-        self.score = frame(lines)
+        self.ahead = label(wrap=True)
+        self.score = Risks(context, self.ahead)
+        self.tiles, self.heading, self.waterfall = self.score.tiles, self.score.heading, self.score.waterfall
+        self.details = button("Details…", self._open_details, "link")
+        self.details.setToolTip("Each eye’s figures, the decision plot, and what was left blank")
+        self.forecast = button("Forecast…", self._open_forecast, "link")
+        self.forecast.setToolTip("The forecast’s ranges and curve, and what better control could change")
+        self._reminder = label(wording.NEVER_DELAYS, "small")
+        self._reminder.setMinimumWidth(1)
+        self._link_row = row(self.details, self.forecast, gap=12)
+        self._links = frame(row(self._link_row, STRETCH, self._reminder))
         self.empty = label(EMPTY, "muted", wrap=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._layout = column(self.action, self.problems, self.warnings, gap=6)
-        self._layout.addWidget(self.score, 1)
-        self._layout.addWidget(self.empty, 1)
+        self._layout = column(self.action, self.problems, self.score, self.warnings, self._links, self.empty)
+        for filling in (self.score, self.empty):
+            self._layout.setStretchFactor(filling, 1)
         self._layout.addStretch(0)
         self.setLayout(self._layout)
         self.clear()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() == event.oldSize().width():
+            return
         roomy = self.width() >= ROOMY_FROM
-        self._layout.setContentsMargins(*(16, 12) * 2 if roomy else (8, 6) * 2)
-        set_role(self.action.text, "title" if roomy else "subtitle")
-        for text in (self.action.reasons, self.ahead):
-            set_role(text, "" if roomy else "fine")
-        place = 1 if roomy else 3  # In a small pane the waterfall comes first.
-        if self._lines.indexOf(self._outlook) != place:
-            self._lines.removeWidget(self._outlook)
-            self._lines.insertWidget(place, self._outlook)
+        across, down = (16, 12) if roomy else (8, 5)
+        self._layout.setContentsMargins(across, down, across, 0)
+        self._layout.setSpacing(8 if roomy else 4)
+        self.action.fit(roomy)
+        set_role(self.ahead, "" if roomy else "fine")
+        hold_lines(self.ahead, 1 if self.width() >= ONE_LINE_FORECAST_FROM else 2)
+        self._reminder.setVisible(roomy)
         if self.assessment and self.assessment.outcomes:
-            self._show_tiles(self.assessment)
-            self._fit_plot()
+            self._show_risks(self.assessment)
 
     def add_on_top(self, *widgets: QWidget) -> None:
         for place, widget in enumerate(widgets):
             self._layout.insertWidget(place, widget)
 
     def add_below(self, widget: QWidget) -> None:
-        """Beside the reasons, so that it shows only with a score."""
-        self._below.addWidget(widget, alignment=Qt.AlignmentFlag.AlignTop)
+        """Add a link after the others, which show only with a score."""
+        self._link_row.addWidget(widget)
 
     def clear(self, action: Action | None = None) -> None:
         """Take away all that depends on a score."""
-        self.assessment = None
         self.action.show_action(action)
-        say(self.problems, "")
-        say(self.warnings, "")
-        self.score.hide()
-        self.waterfall.clear()
+        self._clear_score()
         self.empty.setVisible(self._with_action and action is None)
         self.changed.emit()
 
@@ -106,28 +90,45 @@ class Result(QWidget):
 
     def show_assessment(self, assessment: Assessment) -> None:
         if not assessment.outcomes:
-            self.clear()
+            self._clear_score()
         self.assessment = assessment
         self.action.show_action(assessment.action if self._with_action else None)
         say(self.problems, "")
-        say(self.warnings, "\n".join(assessment.warnings))
+        # With no figure for the person, the eyes' are in sight, and must not be read without their notes.
+        notes = () if assessment.outcomes_of(None) else assessment.notes
+        say(self.warnings, "\n".join((*assessment.warnings, *notes)))
         if assessment.outcomes:
-            self._show_tiles(assessment)
+            self._show_risks(assessment)
             self._show_forecast(assessment)
-            self.flip.setVisible(assessment.is_by_eye)
-            say(self.notes, "\n".join(assessment.notes))
-            say(self.missing, wording.what_is_missing(assessment))
-            model = f"Model {wording.models(assessment)}."
-            self._foot.setText(f"{wording.NEVER_INSTEAD_OF_AN_EXAM} {wording.ASSOCIATIONS} {model}")
+            self.details.setText("Each eye…" if assessment.is_by_eye else "Details…")
             self.score.show()
-            self._explain()
+            self._links.show()
         self.empty.hide()
         self.changed.emit()
 
+    def _clear_score(self) -> None:
+        self.assessment = None
+        say(self.problems, "")
+        say(self.warnings, "")
+        self.score.hide()
+        self.score.clear()
+        self._links.hide()
+
+    def _show_risks(self, assessment: Assessment) -> None:
+        self.score.show_risks(assessment, self._grid(assessment), roomy=self.width() >= ROOMY_FROM)
+
+    def _grid(self, assessment: Assessment) -> Grid:
+        """Return the person's outcomes two abreast or, where there are none, a column for each eye."""
+        person = assessment.outcomes_of(None)
+        if self.width() < TWO_ABREAST_FROM:
+            return [[name] for name in person or assessment.present]
+        columns = (person[::2], person[1::2]) if person else map(assessment.outcomes_of, EYES)
+        return list(zip_longest(*filter(None, columns)))
+
     def _show_forecast(self, assessment: Assessment) -> None:
         outcome = next(iter(assessment.forecast_outcomes), None)
-        self.ahead.setText(wording.forecast_in_short(assessment, outcome) if outcome else "")
-        self._outlook.setVisible(bool(outcome))
+        say(self.ahead, wording.forecast_in_short(assessment, outcome) if outcome else "")
+        self.forecast.setVisible(bool(outcome))
 
     def _open_forecast(self) -> None:
         from retinatriage_gui.widgets.forecast import ForecastDialog
@@ -135,54 +136,8 @@ class Result(QWidget):
         if self.assessment:
             ForecastDialog(self, self._context, self.assessment).open()
 
-    def _show_tiles(self, assessment: Assessment) -> None:
-        outcomes = assessment.present
-        for name, estimate in outcomes.items():
-            if name not in self.tiles:
-                self.tiles[name] = tile = RiskTile(self.score)
-                tile.clicked.connect(self._explain)
-            self.tiles[name].show_estimate(estimate, self.width() >= ROOMY_FROM)
-        for name, tile in self.tiles.items():
-            tile.setVisible(name in outcomes)
-        if not any(self.tiles[name].isChecked() for name in outcomes):
-            self.tiles[next(iter(outcomes))].setChecked(True)
-        self._place_tiles(assessment)
+    def _open_details(self) -> None:
+        from retinatriage_gui.widgets.details import DetailsDialog
 
-    def _place_tiles(self, assessment: Assessment) -> None:
-        """The person's side by side, then the eyes'. With room for three abreast, each has a column."""
-        person, right, left = (assessment.outcomes_of(eye) for eye in (None, *EYES))
-        lines: Iterable[Sequence[str | None]]
-        if self.width() < TWO_ABREAST_FROM:
-            lines = zip(assessment.present)
-        elif self.width() >= THREE_ABREAST_FROM and assessment.is_by_eye:
-            lines = zip_longest(*filter(None, (person, right, left)))
-        else:
-            lines = (*zip_longest(person[::2], person[1::2]), *zip_longest(*filter(None, (right, left))))
-        places = {name: (down, side) for down, names in enumerate(lines) for side, name in enumerate(names) if name}
-        if places != self._places:
-            self._places = places
-            for name, place in places.items():
-                self._tile_grid.removeWidget(self.tiles[name])
-                self._tile_grid.addWidget(self.tiles[name], *place)
-            for side in range(self._tile_grid.columnCount()):
-                self._tile_grid.setColumnStretch(side, any(side == used for _, used in places.values()))
-
-    def _fit_plot(self) -> None:
-        """A plot that the foot of the pane would cut off gives up rows, if that brings all of it into sight."""
-        room = self.visibleRegion().boundingRect().height() - self.score.y() - self.waterfall.y()
-        least = room if LOWEST_PLOT <= room < USUAL_PLOT else USUAL_PLOT
-        self.waterfall.setMinimumHeight(min(least, self.waterfall.maximumHeight()))
-
-    def _explain(self) -> None:
-        if assessment := self.assessment:
-            name = next(name for name in assessment.present if self.tiles[name].isChecked())
-            estimate, as_decision = assessment.outcomes[name], assessment.is_by_eye and self.flip.isChecked()
-            self.flip.setText("Waterfall" if as_decision else "Decision plot")
-            self.heading.setText(f"Why: {estimate.label.lower()}, in percentage points")
-            how = (wording.DECISION_PLOT if as_decision else "", wording.sampling_error(estimate))
-            say(self.how, " ".join(filter(None, how)))
-            self.reasons.setText("\n".join(wording.main_reasons(assessment, name)))
-            self.waterfall.setMaximumHeight(TALLEST_ROW * (len(estimate.contributions) + 2))
-            self._fit_plot()
-            description = f"{'Decision plot' if as_decision else 'Waterfall'}. {self.reasons.text()}"
-            self.waterfall.show_estimate(estimate, assessment.bar_inputs, description, as_decision)
+        if self.assessment:
+            DetailsDialog(self, self._context, self.assessment).open()

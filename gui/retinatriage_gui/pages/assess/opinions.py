@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QDialog, QStackedWidget, QTabBar, QWidget
 from retinatriage.care.assessment import assess_checked
 from retinatriage.care.panel import readable, takes_eye_tests
 from retinatriage.care.result import Assessment
+from retinatriage.care.wording import model_title
 from retinatriage.inputs.checking import Checked
 from retinatriage.inputs.vision import PER_EYE
 from retinatriage.models.eyes import result_names
@@ -19,13 +20,13 @@ from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label
 from retinatriage_gui.widgets.result import Result
 from retinatriage_gui.worker import Latest
 
-NOTE = "A second opinion is not saved and never changes the action. Where the models differ, the risk is less certain."
+NOTE = "Other models are not saved and never change the action. Where they disagree, the risk is less certain."
 
 
 class Opinions(QDialog):
     def __init__(self, parent: QWidget, context: Context, assessment: Assessment) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Second opinions")
+        self.setWindowTitle("Other models")
         self._latest = Latest(context.engine)
         self._opinions: list[tuple[Pack, Assessment]] = []
         self.own, self.other, self.card = (
@@ -40,8 +41,8 @@ class Opinions(QDialog):
         self.tabs.currentChanged.connect(self._show)
         self._sides.addWidget(scrolling(self.other))
         self._sides.addWidget(self.card)
-        self.flip = button("Model card", self._flip)
-        own_title = label(f"In use: {assessment.model.id}", "heading")
+        self.flip = button("About this model", self._flip)
+        own_title = label(f"In use: {model_title(assessment.model.id)}", "heading")
         sides = row(
             frame(column(row(own_title, margins=(16, 8)), scrolling(self.own), gap=0), "card"),
             frame(column(row(self._title, margins=(16, 8)), self._sides, gap=0), "card"),
@@ -61,17 +62,17 @@ class Opinions(QDialog):
         self._title.setText("No other installed model can estimate the same outcomes from these entries.")
         self.flip.setVisible(bool(opinions))
         for pack, _ in opinions:
-            self.tabs.addTab(pack.id)
+            self.tabs.addTab(model_title(pack.id))
 
     def _show(self, place: int) -> None:
         pack, opinion = self._opinions[place]
-        self._title.setText(pack.card.title)
+        self._title.setText(model_title(pack.id))
         self.card.show_pack(pack)
         self.other.show_assessment(opinion)
 
     def _flip(self) -> None:
         self._sides.setCurrentIndex(1 - self._sides.currentIndex())
-        self.flip.setText("Waterfall" if self._sides.currentIndex() else "Model card")
+        self.flip.setText("Waterfall" if self._sides.currentIndex() else "About this model")
 
 
 def _opinions(assessment: Assessment, settings: Settings) -> list[tuple[Pack, Assessment]]:
@@ -79,7 +80,7 @@ def _opinions(assessment: Assessment, settings: Settings) -> list[tuple[Pack, As
     used = {model.id for model in (assessment.model, *assessment.other_models)}
     given, found = Checked(assessment.all_inputs, {}, assessment.date), []
     for pack in readable(name for name in model_ids() if name not in used):
-        # A model that takes tests of sight has no opinion of its own without one.
+        # A model that takes vision tests has no opinion of its own without one.
         if PER_EYE.keys().isdisjoint(pack.inputs) or takes_eye_tests(pack, assessment.all_inputs):
             opinion = assess_checked(given, pack, settings)
             if opinion.outcomes.keys() & assessment.outcomes.keys() & set(result_names(pack)):

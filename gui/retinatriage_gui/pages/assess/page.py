@@ -59,7 +59,7 @@ class AssessPage(QWidget):
         self.paper = PaperButtons(
             context, self.result, lambda: self.controller.typed().owner, self.controller.dates, self._for_paper
         )
-        self.opinions = button("Second opinions…", self._show_opinions, "quiet")
+        self.opinions = button("Other models…", self._show_opinions, "link")
         self._lay_out()
 
         self.controller.changed.connect(self._refresh)
