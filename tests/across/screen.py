@@ -2,6 +2,7 @@
 
 from PySide6.QtTest import QTest
 
+from retinatriage_gui.widgets.details import DetailsDialog
 from tests.across.patients import assert_same
 from tests.gui.record_user import visible_text
 
@@ -20,6 +21,15 @@ def assert_shows(result, patient):
     expected, text = patient.expected(), visible_text(result)
     assert_same(result.assessment, patient)
     assert expected.action.text in text
-    for name, estimate in expected.present.items():
-        if 0.01 < estimate.risk < 0.99:
-            assert f" {100 * estimate.risk:.0f} in 100" in visible_text(result.tiles[name])
+    _assert_tiles(result.tiles, expected, expected.outcomes_of(None))
+    if expected.is_by_eye:
+        result.details.click()
+        details = result.findChildren(DetailsDialog)[-1]
+        _assert_tiles(details.risks.tiles, expected, expected.present)
+        details.reject()
+
+
+def _assert_tiles(tiles, expected, names):
+    for name in names:
+        if 0.01 < (risk := expected.outcomes[name].risk) < 0.99:
+            assert f" {100 * risk:.0f} in 100" in visible_text(tiles[name])

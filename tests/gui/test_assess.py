@@ -40,8 +40,7 @@ def test_a_patient_is_assessed_by_keyboard_alone(user, page):
     for name, tile in page.result.tiles.items():
         assert tile.risk.text() == wording.in_100(expected.outcomes[name].risk)
         assert wording.likely_range(expected.outcomes[name]) in tile.range.text()
-    assert len(page.result.reasons.text().splitlines()) == 3
-    assert "would tell the most" in page.result.missing.text()
+    assert page.result.action.reason.text() == expected.action.reasons[0]
     assert page.result.waterfall.image.size() == page.result.waterfall.size()
 
 

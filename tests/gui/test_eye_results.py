@@ -5,7 +5,9 @@ from retinatriage.care import wording
 from retinatriage.models.library import add_model, load_model
 from retinatriage.paths import ADDED_MODELS
 from retinatriage_gui.pages.assess.opinions import Opinions
+from retinatriage_gui.widgets.details import DetailsDialog
 from tests.care.test_vision import LABS, SIGHT
+from tests.gui.record_user import visible_text
 
 
 def test_each_eye_has_a_column_of_tiles_with_a_waterfall_and_a_decision_plot(user, window):
@@ -13,24 +15,22 @@ def test_each_eye_has_a_column_of_tiles_with_a_waterfall_and_a_decision_plot(use
     window.assess.form.set_values(typed)
     user.settle()
     assert result.assessment == assess(**typed)
-    person, right, left = (result.tiles[name] for name in ("referable_dr", "right_dmo", "left_dmo"))
+    assert [name for name, tile in result.tiles.items() if tile.isVisible()] == ["any_dr", "referable_dr"]
+    user.click(result.details)
+    details = window.findChild(DetailsDialog)
+    risks = details.risks
+    person, right, left = (risks.tiles[name] for name in ("referable_dr", "right_dmo", "left_dmo"))
     assert person.y() == right.y() == left.y()
     assert person.x() < right.x() < left.x()
-    assert wording.CONFOUNDERS in result.notes.text()
+    assert wording.CONFOUNDERS in visible_text(details)
+    assert wording.sampling_error(*result.assessment.present.values()) in visible_text(details).splitlines()
 
     user.click(left)
-    assert "macular oedema, left eye" in result.heading.text()
-    assert result.how.text() == wording.sampling_error(result.assessment.outcomes["left_dmo"]) != ""
-    waterfall = result.waterfall.image
-    user.click(result.flip)
-    assert result.waterfall.image != waterfall
-    assert result.waterfall.accessibleName().startswith("Decision plot.")
-
-    window.assess.form.set_values({"hba1c": "9"})
-    user.settle()
-    assert not any(part.isVisible() for part in (left, right, result.flip, result.notes, result.how))
-    assert result.tiles["any_dr"].y() == person.y()
-    assert result.waterfall.accessibleName().startswith("Waterfall.")
+    assert "macular oedema, left eye" in risks.heading.text()
+    waterfall = risks.waterfall.image
+    user.click(details.flip)
+    assert risks.waterfall.image != waterfall
+    assert risks.waterfall.accessibleName().startswith("Decision plot.")
 
 
 def test_a_model_that_cannot_score_the_patient_is_no_second_opinion(user, window, home):
@@ -39,4 +39,6 @@ def test_a_model_that_cannot_score_the_patient_is_no_second_opinion(user, window
     user.fill(diabetes_years="12")
     user.click(window.assess.opinions)
     tabs = window.findChild(Opinions).tabs
-    assert {tabs.tabText(place) for place in range(tabs.count())} == {"vote", "elm", "ehr"}
+    assert {tabs.tabText(place) for place in range(tabs.count())} == set(
+        map(wording.model_title, ("vote", "elm", "ehr"))
+    )

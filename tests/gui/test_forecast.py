@@ -29,7 +29,7 @@ def test_the_forecast_has_its_figures_curve_and_waterfalls(user):
     user.click(dialog.tiles[0])
     estimate = result.assessment.outcomes["any_dr_1y"]
     assert wording.likely_range(estimate) in visible_text(dialog.tiles[0])
-    assert dialog.reasons.text() == "\n".join(wording.main_reasons(result.assessment, "any_dr_1y"))
+    assert " ".join(wording.main_reasons(result.assessment, "any_dr_1y")) in dialog.waterfall.accessibleName()
     assert dialog.curve.image
     assert dialog.waterfall.image
 

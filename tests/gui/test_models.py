@@ -3,6 +3,7 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QLabel
 
 from retinatriage import assess
+from retinatriage.care.wording import model_title
 from retinatriage.models.card_text import card_sections
 from retinatriage.models.library import load_model, model_ids
 from retinatriage.models.packfile import write_pack
@@ -79,8 +80,8 @@ def test_a_second_opinion_stands_beside_the_default_with_its_own_waterfall_and_c
     user.click(window.assess.opinions)
     opinions = window.findChild(Opinions)
     names = [opinions.tabs.tabText(place) for place in range(opinions.tabs.count())]
-    assert {"vote", "elm", "ehr"} <= set(names)
-    opinions.tabs.setCurrentIndex(names.index("vote"))
+    assert set(map(model_title, ("vote", "elm", "ehr"))) <= set(names)
+    opinions.tabs.setCurrentIndex(names.index("Vote of several methods"))
     user.settle()
     assert opinions.own.assessment == window.assess.result.assessment
     assert opinions.other.assessment == assess(model="vote", diabetes_years=12, hba1c=8)

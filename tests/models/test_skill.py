@@ -74,7 +74,7 @@ def test_folded_steps_keep_the_tests_of_sight_apart_and_still_add_up():
     result = assess(**LABS, **SIGHT)
     estimate = result.outcomes["right_dr"]
     steps = steps_of(estimate, result.inputs, 5)
-    assert list(steps)[3:] == ["5 more vision tests", "6 more entries"]
+    assert list(steps)[3:] == ["5 more vision tests", "6 more values"]
     assert estimate.baseline + sum(steps.values()) == pytest.approx(estimate.risk)
 
 

@@ -7,8 +7,9 @@ from retinatriage.care.values import is_measurement
 from retinatriage.care.what_if import WhatIf, targets_in_words
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.models.card import Interval
-from retinatriage.models.course.outcomes import EXAM, FORECASTS, forecasts_of
+from retinatriage.models.course.outcomes import FORECASTS, forecasts_of
 from retinatriage.models.estimate import Estimate, bar_label
+from retinatriage.plots.steps import rules_out_worse
 from retinatriage.words import counted, plural
 
 NEVER_INSTEAD_OF_AN_EXAM = "A score orders who is examined first. However low, it never replaces or delays an eye exam."
@@ -114,7 +115,7 @@ def main_reasons(assessment: Assessment, outcome: str) -> list[str]:
         points = round(100 * abs(share))
         amount = counted(points, "point") if points else "less than 1 point"
         verb = "raises" if share > 0 else "lowers"
-        if name == EXAM and share <= 0 and assessment.last_exam.startswith("mild"):
+        if rules_out_worse(name, assessment.last_exam, share):
             verb = f"found {_ruled_out(assessment, outcome)}, which lowers"
         reasons.append(f"{bar_label(name)} ({dated_value(assessment, name)}) {verb} the estimate by {amount}.")
     return reasons

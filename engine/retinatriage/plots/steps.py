@@ -30,14 +30,20 @@ def steps_of(estimate: Estimate, inputs: Mapping[str, Entry], most: int | None) 
     kept = len(names) if most is None or len(estimate.contributions) <= most else most - 2 - len(exam)
     rows = [[name] for name in names[:kept]]
     rows += [[name for name in names[kept:] if (name in PER_EYE) == sight] for sight in (True, False)]
-    return {_label(row, inputs): sum(estimate.contributions[name] for name in row) for row in (*rows, exam) if row}
+    shares = [(row, sum(estimate.contributions[name] for name in row)) for row in (*rows, exam) if row]
+    return {_label(row, share, inputs): share for row, share in shares}
 
 
-def _label(names: Sequence[str], inputs: Mapping[str, Entry]) -> str:
+def rules_out_worse(name: str, shown: str, share: float) -> bool:
+    """Tell whether a step is a mild exam that lowers a risk, which it does only because it found nothing worse."""
+    return name == EXAM and share <= 0 and shown.startswith("mild")
+
+
+def _label(names: Sequence[str], share: float, inputs: Mapping[str, Entry]) -> str:
     if len(names) > 1:
-        return f"{len(names)} more {'vision tests' if names[0] in PER_EYE else 'entries'}"
-    # A field test's count is all that a model sees of it, and its map would fill the row.
-    return f"{bar_label(names[0])}: {inputs[names[0]].shown.partition(';')[0]}"
+        return f"{len(names)} more {'vision tests' if names[0] in PER_EYE else 'values'}"
+    name, shown = names[0], inputs[names[0]].shown
+    return f"{bar_label(name)}: only {shown}" if rules_out_worse(name, shown, share) else f"{bar_label(name)}: {shown}"
 
 
 def percent(risk: float) -> str:

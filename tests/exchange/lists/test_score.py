@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
 from retinatriage import assess
-from retinatriage.care.answers import high_risk_from
+from retinatriage.care.answers import high_risk_from, named_threshold
 from retinatriage.care.assessment import assess_checked
 from retinatriage.care.panel import with_vision
 from retinatriage.care.rules import decide
@@ -76,7 +76,7 @@ def test_every_row_gets_the_forms_inputs_risk_and_action(tmp_path_factory, seed,
         assert risks == pytest.approx({name: outcomes[name].risk for name in outcomes.keys() & listed}, abs=1e-9)
         main = with_vision(pack, clinic, [name for name in form.entries if form.number(name) is not None])
         expected, action = (
-            decide(form, guideline, high_risk_from(readable, main, clinic, outcomes)),
+            decide(form, guideline, high_risk_from(readable, main, clinic, outcomes), named_threshold(main, clinic)),
             ranking.actions[row],
         )
         assert action == (expected if action.reasons or "any_dr" not in risks else replace(expected, reasons=()))
@@ -303,3 +303,8 @@ def test_the_forms_cautions_are_in_the_ranked_file(scored):
 
 def test_a_name_keeps_its_apostrophe(scored):
     assert [row["name"] for row in scored("name,hba1c\n't Hooft,9\n'; --,8\n")] == ["'t Hooft", "'; --"]
+
+
+def test_a_mild_exam_is_not_said_to_lower_the_risk(scored):
+    (row,) = scored(f"id,hba1c,diabetes_years,last_exam_date,last_exam_grade\nA,9,12,{ago(20)},mild")
+    assert row["reasons"].startswith("Last exam (mild, 20 days ago) found nothing worse;")

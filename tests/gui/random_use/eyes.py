@@ -114,11 +114,13 @@ class Eyes:
         """Its words, tiles and plot all show the assessment that it holds."""
         outcomes, text = result.assessment.present if result.assessment else {}, visible_text(result)
         tiles = {name: tile for name, tile in result.tiles.items() if tile.isVisible()}
-        assert tiles.keys() == outcomes.keys(), "the tiles are of other outcomes"
+        of_the_person = result.assessment.outcomes_of(None) if result.assessment else ()
+        assert tiles.keys() == set(of_the_person or outcomes), "the tiles are of other outcomes"
         for name, tile in tiles.items():
             assert wording.in_100(outcomes[name].risk) in visible_text(tile), "a tile shows another risk"
             if tile.isChecked():
-                assert all(each in text for each in wording.main_reasons(result.assessment, name)), "other reasons"
+                spoken = result.waterfall.accessibleName()
+                assert all(each in spoken for each in wording.main_reasons(result.assessment, name)), "other reasons"
                 image = result.waterfall.image
                 assert image or not settled, "there is no waterfall"
                 drawn = image and image.pixelColor(image.width() - 3, 1).name()
@@ -127,6 +129,7 @@ class Eyes:
         assert outcomes or not result.waterfall.isVisible(), "a waterfall is shown without a score"
         if result.assessment and result.action.isVisible():
             assert result.assessment.action.text in text, "the banner shows another action"
+            assert result.assessment.action.reasons[0] in text, "the banner shows another reason"
 
     def _check_form(self, settled):
         given, shown = self._given(), self.page.result.assessment
