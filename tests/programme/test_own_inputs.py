@@ -6,12 +6,14 @@ import pytest
 from msgspec.structs import replace
 
 from retinatriage import assess
+from retinatriage.exchange.lists.reading import read_table
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.own import OwnInput
 from retinatriage.models.card import Card
-from retinatriage.models.library import add_model
+from retinatriage.models.library import add_model, load_model
 from retinatriage.models.pack import Outcome, Pack
 from retinatriage.models.tables import LookupTable, Tables
+from retinatriage.validation.sample import sample_of
 
 OWN = (
     OwnInput("smoking", "Smoking", "Smoking", options=("never", "current")),
@@ -116,3 +118,25 @@ def test_columns_that_change_with_every_export_add_no_record(clinic):
     for week in (1, 2):
         summary = clinic.bring(f"id,hba1c,Row,Days overdue,Printed\nA,8,{week},{7 * week},2020-01-0{week}\n")
     assert (summary.unchanged, len(clinic.history.chart("A").imports)) == (1, 1)
+
+
+def test_a_band_that_may_hold_a_child_gets_no_score_until_an_age_says_otherwise(run, cli, tmp_path):
+    rows = "A1,0-17,", "B2,<18,", "C3,15-24,", "D4,15-24,1990-01-01", "E5,18-39,"
+    listed = "MRN,Age,Birth date,Smoking\n" + "".join(f"{row},current\n" for row in rows)
+    found = run(install, USE, ("import", listed))
+    assert cli("score", tmp_path / "list.csv", "--out", tmp_path / "scored.csv").exit_code == 0
+    for lines in (found.sort_index(), pd.read_csv(tmp_path / "scored.csv").set_index("patient_id").sort_index()):
+        assert lines.status.tolist() == ["child", "child", "child", "scored", "scored"]
+        assert lines.retinopathy.isna().tolist() == [True, True, True, False, False]
+        assert "by the age band the patient may be under 18" in lines.reasons["C3"]
+    assert not assess(smoking="current", age_band="10-19").outcomes
+    assert not assess(model="labs", hba1c=8, age_band="10-19").outcomes
+    assert assess(smoking="current", age_band="10-19", age=19).outcomes
+
+
+def test_a_validation_counts_such_a_band_as_a_child(tmp_path):
+    install()
+    pack = load_model("ours")
+    (path := tmp_path / "list.csv").write_text("MRN,Age,Smoking\nA1,0-17,never\nB2,60+,never\n")
+    sample = sample_of(read_table(path, needed=pack.inputs), np.array([0.0, 1]), pack, "retinopathy", "")
+    assert (sample.left_out, sample.y.tolist()) == ({"child": 1}, [1])

@@ -11,6 +11,7 @@ from retinatriage.care.outlook import as_columns, awaits_a_specialist, exam_of, 
 from retinatriage.care.rules import RiskThreshold
 from retinatriage.care.state import PatientState
 from retinatriage.inputs.acuity import snellen
+from retinatriage.inputs.ages import YOUNGEST_AGE
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.checking import Checked
 from retinatriage.inputs.kinds import Quantity
@@ -25,7 +26,6 @@ from retinatriage.models.pack import Pack
 from retinatriage.models.skill import has_skill, what_would_help
 from retinatriage.settings import Settings
 
-YOUNGEST_AGE = 18
 GOOD_SIGHT = 0.1
 """In logMAR. NHANES corrected only eyes that saw worse than this."""
 MOST_WAYS = 3
@@ -60,6 +60,11 @@ def reason_for_no_score(given: Checked, pack: Pack) -> str | None:
         return f"No score: retinopathy is already known{whence}, so its grade decides the care."
     if (age := given.number("age")) is not None and age < YOUNGEST_AGE:
         return f"No score under age {YOUNGEST_AGE}: the model knows nothing of children. They still need eye exams."
+    if age is None and _is_in_a_young_band(given):
+        return (
+            f"No score: by the age band the patient may be under {YOUNGEST_AGE}, and the model knows nothing of "
+            "children. They still need eye exams. For an adult, give the age or the birth date."
+        )
     if pack.card.asked_of == "no known diabetes" and has_diabetes(given) is not None:
         return "No score: it asks whether to test HbA1c, and diabetes or HbA1c is already known."
     if all(given.number(name) is None for name in needed_by(pack)):
@@ -187,6 +192,10 @@ def blanks_as_signs(given: Checked, pack: Pack) -> Iterator[str]:
             f"Left blank: {', '.join(labels)}. This model takes a blank there as not measured, which moves the score. "
             "Enter any that was measured."
         )
+
+
+def _is_in_a_young_band(given: Checked) -> bool:
+    return any(own.may_be_a_child(given.entries[name]) for name, own in CATALOGUE.own.items() if name in given.entries)
 
 
 def _is_settled(given: Checked, pack: Pack) -> bool:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from retinatriage.inputs.ages import YOUNGEST_AGE, is_young_band, names_the_age
 from retinatriage.inputs.kinds import NO_YES, YES_NO_SPELLINGS, Choice, Entry, Quantity
 from retinatriage.inputs.numbers import split_number
 from retinatriage.inputs.text import LONGEST_TEXT, UnreadableError, fold
@@ -37,6 +38,19 @@ class OwnQuantity(Quantity):
 
 
 @dataclass(frozen=True)
+class AgeBands(Choice):
+    """A pack learns from adults, so a child's band is none of its options. It is read all the same."""
+
+    def read(self, text: str) -> Entry:
+        try:
+            return super().read(text)
+        except UnreadableError:
+            if is_young_band(text):
+                return Entry(text, text)
+            raise
+
+
+@dataclass(frozen=True)
 class OwnInput:
     """A number within `possible`, or one of `options`. Packs hold this as JSON."""
 
@@ -66,7 +80,20 @@ class OwnInput:
     def spec(self) -> OwnQuantity | Choice:
         if self.possible:
             return OwnQuantity(self.name, self.label, (Unit(self.unit),), self.possible)
+        if self.is_age:
+            return AgeBands(self.name, self.label, self.options)
         return Choice(self.name, self.label, self.options, YES_NO_SPELLINGS if self.options == NO_YES else {})
+
+    @property
+    def is_age(self) -> bool:
+        """Whether it is the patient's age, in years or in bands."""
+        in_years = fold(self.unit) in ("", "y", "yr", "yrs", "year", "years")
+        return in_years and self.options != NO_YES and names_the_age(self.name)
+
+    def may_be_a_child(self, entry: Entry) -> bool:
+        if not self.is_age:
+            return False
+        return is_young_band(entry.value) if isinstance(entry.value, str) else entry.value < YOUNGEST_AGE
 
     def is_under(self, header: str) -> bool:
         """Tell whether a header is the one that it was learnt from, its label or its name."""
@@ -74,12 +101,14 @@ class OwnInput:
         return name_for(header) in filter(None, names)
 
     def number(self, typed: str) -> float:
-        """Return a value's number or its place among the options. NaN if it was stored for another such input."""
+        """Return a value's number or its place among the options. NaN if it is none that the pack has learnt."""
         try:
             value = self.spec.read(typed).value
         except UnreadableError:
             return float("nan")
-        return float(self.options.index(value) if isinstance(value, str) else value)
+        if isinstance(value, str):
+            return float(self.options.index(value) if value in self.options else "nan")
+        return value
 
     def agrees_with(self, other: "OwnInput") -> bool:
         """Tell whether one field can serve both: they are choices, or numbers in the same unit."""

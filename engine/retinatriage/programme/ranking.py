@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retinatriage.care.answers import YOUNGEST_AGE, named_threshold, needed_by, reason_for_no_score, shown, threshold_of
+from retinatriage.care.answers import named_threshold, needed_by, reason_for_no_score, shown, threshold_of
 from retinatriage.care.assessment import assess_checked
 from retinatriage.care.outlook import awaits_a_specialist
 from retinatriage.care.panel import with_vision
 from retinatriage.care.result import REFERRALS, Action
 from retinatriage.care.rules import LEVELS, asking_for_care
 from retinatriage.errors import RefusedError
+from retinatriage.exchange.lists.children import children
 from retinatriage.exchange.lists.coded import Coded, once_for_each_kind
 from retinatriage.exchange.lists.columns import has_problem
 from retinatriage.exchange.lists.people import folded
@@ -210,12 +211,13 @@ def _kinds(
         status = next((status for status in causes if causes[status]), Status.TOO_LITTLE_DATA)
         return _Kind(status, reason_for_no_score(given, pack) or TOO_FEW_INPUTS, outcomes)
 
-    child = roster.numbers(["age"])[:, 0] < YOUNGEST_AGE
+    child = children(roster)
+    by_band = child & np.isnan(roster.numbers(["age"])[:, 0])
     known = known_inputs(roster, with_sight)
     enough = np.any([known[name] for name in needed_by(pack)], axis=0)
     deceased = roster.numbers(["deceased"])[:, 0] == 1
     skilled = shown(with_sight, known).values() if with_sight.card.skills else ()
-    keys = [child, enough, tested, deceased, exams.mild, exams.findings == LastExam.WORSE, *skilled]
+    keys = [child, by_band, enough, tested, deceased, exams.mild, exams.findings == LastExam.WORSE, *skilled]
     return once_for_each_kind(keys, ask)
 
 

@@ -7,9 +7,9 @@ from itertools import compress
 
 import numpy as np
 
-from retinatriage.care.answers import YOUNGEST_AGE
 from retinatriage.care.result import eye_of
 from retinatriage.errors import RefusedError
+from retinatriage.exchange.lists.children import children
 from retinatriage.exchange.lists.coded import Coded
 from retinatriage.exchange.lists.people import as_of_last_value
 from retinatriage.exchange.lists.progress import Progress, quietly
@@ -110,7 +110,7 @@ def sample_of(
     roster = ranking.roster
     kept = ~np.isnan((ranking.risks | ranking.eye_risks)[outcome]) & (ranking.statuses != Status.DUPLICATE)
     sex, age = roster.numbers(["sex", "age"]).T
-    unscored = np.where(age < YOUNGEST_AGE, Status.CHILD, Status.TOO_LITTLE_DATA)
+    unscored = np.where(children(roster), Status.CHILD, Status.TOO_LITTLE_DATA)
     no_cause = np.isin(ranking.statuses, (Status.SCORED, Status.RECENTLY_EXAMINED))
     counts = np.bincount(np.where(no_cause, unscored, ranking.statuses)[~kept])
     cautions = []

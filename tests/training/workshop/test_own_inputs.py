@@ -233,3 +233,34 @@ def test_many_codes_of_ethnicity_are_categories_and_no_scale(chosen):
     table = wide()[["diabetes_years", "retinopathy"]].assign(Ethnicity=np.resize([1, 2, 3, 4, 6, 7], 500))
     (own,) = chosen(table, Wanted(everything=True)).cohort.own_inputs
     assert (own.name, own.options, own.ordered) == ("ethnicity_code", ("1", "2", "3", "4", "6", "7"), False)
+
+
+def test_ethnicity_in_words_or_flags_is_a_predictor_only_by_name(chosen):
+    rng = np.random.default_rng(2)
+    flags = {header: rng.integers(0, 2, 500) for header in ("Hispanic", "race_black", "White", "isAsian")}
+    words = {header: rng.choice(["Northland", "Southland"], 500) for header in ("Ethnicity", "RaceEth cat")}
+    table = wide()[["diabetes_years", "retinopathy"]].assign(**flags, **words, **{"White cells": rng.random(500)})
+    patients = chosen(table, Wanted(everything=True))
+    assert [own.header for own in patients.cohort.own_inputs] == ["White cells"]
+    assert "only if you name it" in patients.unused["Hispanic"]
+    named = chosen(table, Wanted(named={"Hispanic": ""}))
+    assert [own.header for own in named.cohort.own_inputs] == ["Hispanic"]
+    assert any("“Hispanic” holds ethnicity" in warning for warning in named.warnings)
+
+
+def test_masked_ethnicity_is_on_the_card_and_the_analyst_can_keep_it_for_groups(train, bare_ehr):
+    table = wide()[["diabetes_years", "retinopathy"]]
+    table = table.assign(Ethnicity=np.where(np.arange(500) % 4, table.retinopathy + 1, 2 - table.retinopathy))
+    pack = read_pack(next(train(table, "ehr", "--all-columns").out.glob("*.rtpack")))
+    assert any("It takes ethnicity" in limit for limit in pack.card.limits)
+    told = train(table, "ehr", "--all-columns", "--column", "Ethnicity=ethnicity", out="told")
+    assert told.metrics["model"]["inputs"] == ["diabetes_years"]
+
+
+def test_children_by_their_band_and_blank_rows_are_left_out(chosen):
+    table = wide().drop(columns=["Age", "Sex"]).assign(**{"Age group": np.resize(["18-39", "40-59", "60+"], 500)})
+    table.loc[:19, "Age group"] = ["0-17", "10-19"] * 9 + ["<18"] * 2
+    table.loc[20:29, table.columns.drop(["MRN", "retinopathy"])] = np.nan
+    patients = chosen(table, Wanted(everything=True))
+    assert list(patients.flow.values()) == [500, 0, 20, 10, 470]
+    assert patients.cohort.own_inputs[-1].options == ("18-39", "40-59", "60+")

@@ -7,12 +7,14 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from retinatriage.care.answers import YOUNGEST_AGE
 from retinatriage.errors import RefusedError
-from retinatriage.exchange.lists.columns import gives
+from retinatriage.exchange.lists.children import children
+from retinatriage.exchange.lists.columns import gives, has_entry
 from retinatriage.exchange.lists.headers import find_header
 from retinatriage.exchange.lists.table import Table
+from retinatriage.inputs.ages import YOUNGEST_AGE
 from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.own import OwnInput
 from retinatriage.inputs.text import is_blank
 from retinatriage.training.cohort import Cohort
 from retinatriage.training.datasets import column_checks, own_columns
@@ -69,10 +71,11 @@ def training_table(
             f"No column of {table.sheet.title} is an input that the model can take. Say what a column holds with "
             + HOW_TO_MAP
         )
-    y, values = table.outcome(outcome), table.numbers(present)
-    kept, flow = _flow(table, y, np.isnan(values).all(axis=1) & (not (own or wanted)))
-    y, values = y[kept].astype(int), values[kept]
     named_headers = {find_header(header, table.sheet.columns) for header in (outcome, group) if header}
+    results, wanted = table.outcome(outcome), wanted or own_columns.Wanted()
+    offered = own or _first_choice(table, wanted, {*named_headers, *ignored}, outcome)
+    kept, flow = _flow(table, results, present, offered)
+    y, values = results[kept].astype(int), table.numbers(present)[kept]
     warnings = []
     if not group and (group := _person_column(table, {*named_headers, *ignored}, kept, y)):
         named_headers.add(group)
@@ -84,14 +87,14 @@ def training_table(
 
     faults = {name: _fault(column, y) for name, column in zip(present, values.T, strict=True)}
     usable = [name for name in present if not faults[name]] if inputs is None else inputs
-    chosen = own_columns.choose(table, wanted or own_columns.Wanted(), {*named_headers, *ignored}, kept, y)
+    chosen = own_columns.choose(table, wanted, {*named_headers, *ignored}, kept, y)
     own += chosen.inputs
     CATALOGUE.declare(own)
     warnings += [
         f"Column “{each.header}” holds ethnicity and is a predictor, so the score differs by it. To leave it out, add "
         f'--column "{each.header}=ignore".'
         for each in chosen.inputs
-        if own_columns.is_ethnicity(each)
+        if own_columns.names_ethnicity(each.header)
     ]
     unused = dict.fromkeys(ignored, "was left out with --column")
     for header, reason, alarming in _unused(table, faults, kept, y):
@@ -139,12 +142,29 @@ def person_ids(table: Table, group: str | None) -> list[str | None]:
     return [None if is_blank(text) else text for text in (table.raw(group) if group else table.ids)]
 
 
-def _flow(table: Table, y: np.ndarray, all_blank: np.ndarray) -> tuple[np.ndarray, dict[str, int]]:
-    ages = table.numbers(["age"])[:, 0]
+def _first_choice(table: Table, wanted: own_columns.Wanted, settled: Collection[str], outcome: str) -> list[OwnInput]:
+    """Choose own inputs on all rows, to tell which are children's or blank. They are chosen again on the rest."""
+    if not wanted:
+        return []
+    results = table.outcome(outcome)
+    known = np.flatnonzero(~np.isnan(results) & ~children(table, {}))
+    y = results[known].astype(int)
+    column_checks.refuse_too_few(outcome, y, np.arange(len(known)))
+    return own_columns.choose(table, wanted, settled, known, y).inputs
+
+
+def _flow(
+    table: Table, y: np.ndarray, inputs: Sequence[str], own: Sequence[OwnInput]
+) -> tuple[np.ndarray, dict[str, int]]:
+    """Return the rows to learn from, and count the others by the reason why they are left out."""
+    own_cells = {each: own_columns.cells(table, each) for each in own}
+    blank = np.isnan(table.numbers(inputs)).all(axis=1)
+    for cells in own_cells.values():
+        blank &= ~has_entry(cells)
     reasons = {
         "Left out: outcome not known": np.isnan(y),
-        f"Left out: under {YOUNGEST_AGE}, whom the app never scores": ages < YOUNGEST_AGE,
-        "Left out: every input blank": all_blank,
+        f"Left out: under {YOUNGEST_AGE}, whom the app never scores": children(table, own_cells),
+        "Left out: every input blank": blank,
     }
     flow, left = {"Rows read": len(table)}, np.ones(len(table), bool)
     for reason, applies in reasons.items():

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from math import ceil, log10
 
 import numpy as np
@@ -19,7 +20,7 @@ from retinatriage.exchange.lists.own_columns import own_cells
 from retinatriage.exchange.lists.sheets import Sheet
 from retinatriage.exchange.lists.table import Table
 from retinatriage.inputs.catalogue import CATALOGUE
-from retinatriage.inputs.cells import code, is_missing, tidy, yes_or_no
+from retinatriage.inputs.cells import Cell, code, is_missing, tidy, yes_or_no
 from retinatriage.inputs.dates import read_day
 from retinatriage.inputs.kinds import NO_YES, Choice, Text
 from retinatriage.inputs.numbers import find_decimal_mark, is_bare, split_number, without_flag
@@ -41,6 +42,10 @@ _SETTING = re.compile(rf"(.*)=\s*{PREDICTOR}\s*(?::(.*))?", re.IGNORECASE)
 _BAND = re.compile(r"(?:[<>≤≥]=?|under|over)[0-9.]+|[0-9.]+(?:\+|(?:-|–|to)[0-9.]+)|[\[(][0-9.]+[-,][0-9.]+[\])]")
 _WITH_UNIT = re.compile(r"(.+?)\s*[(\[]([^=]{1,20})[)\]]")
 _EYE_CARE = re.compile(r"cataract|glaucoma|refracti|ophthalm|fundus|macul[ao]|retin(?:a|op)|vitre|laser|vegf", re.I)
+_OF_ETHNICITY = re.compile(
+    r"(?:ethni|etni|racia|hispan|indigen|aborigin|ancestr)\w*|races?|race?eth\w*|eth|raza|raça|rasse"
+    r"|latin[oax]|asian|african|caucasian|maori|pacific"
+)
 _ANSWERS_NOT_BLANKS = ("none", "never", "nil")
 """They are no value of a measurement, but are answers to “Which drug?” or “Smoking”."""
 
@@ -100,6 +105,10 @@ def choose(table: Table, wanted: Wanted, settled: Collection[str], kept: np.ndar
     found = OwnColumns()
     for header in _candidates(table, wanted, settled):
         texts = table.sheet.columns[header]
+        if names_ethnicity(header) and header not in wanted.named and not _is_masked(header, texts):
+            if not any(column.used for column in table.columns if column.header == header):
+                found.faults[header] = "is about ethnicity, which is a predictor only if you name it", False
+            continue
         if alarm := _alarm(header, texts, kept, y, header in wanted.named):
             found.faults[header] = alarm, True
             continue
@@ -129,27 +138,47 @@ def numbers(table: Table, inputs: Sequence[OwnInput]) -> np.ndarray:
     """Return each row's numbers for these inputs, read as a list to score would be."""
     rows = np.empty((len(table), len(inputs)))
     for place, own in enumerate(inputs):
-        cells = own_cells(own, table.sheet.columns[find_header(own.header, table.sheet.columns)])
-        rows[:, place] = cells.array(lambda cell: own.number(cell.entry.typed) if cell.entry else np.nan)  # noqa: B023
+        rows[:, place] = cells(table, own).array(partial(_number, own))
     return rows
 
 
-def is_ethnicity(own: OwnInput) -> bool:
-    return (meaning := recognise(own.header)) is not None and meaning.name == "ethnicity"
+def cells(table: Table, own: OwnInput) -> Coded[Cell]:
+    return own_cells(own, table.sheet.columns[find_header(own.header, table.sheet.columns)])
+
+
+def names_ethnicity(header: str) -> bool:
+    """Tell whether a header is about race or ethnicity, or flags one such group."""
+    meaning = recognise(header)
+    words = name_for(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)).split("_")
+    return (
+        bool(meaning and meaning.name == "ethnicity") or any(map(_OF_ETHNICITY.fullmatch, words)) or _is_a_group(words)
+    )
+
+
+def _is_a_group(words: Sequence[str]) -> bool:
+    """“White” alone is a group of people, and “White cells” is not."""
+    return {*words} - {"is", "or", "non", "not", "flag", "yn"} in ({"white"}, {"black"})
+
+
+def _number(own: OwnInput, cell: Cell) -> float:
+    return own.number(cell.entry.typed) if cell.entry else np.nan
 
 
 def _candidates(table: Table, wanted: Wanted, settled: Collection[str]) -> Iterator[str]:
     for column in table.columns:
         header, name = column.header, column.meaning.name
-        if header in settled or header in table.sheet.used_up:
+        is_free = name == "ethnicity" or (name == IGNORE and not column.doubt)
+        is_for_groups = column.answer is not None and column.answer.name == "ethnicity"
+        if header in settled or header in table.sheet.used_up or not is_free:
             continue
-        is_free = name == IGNORE and not column.doubt
-        if name == "ethnicity":
-            is_masked = all(map(str.isdigit, _answers(table.sheet.columns[header])))
-            if header in wanted.named or (wanted.everything and is_masked):
-                yield header
-        elif is_free and (wanted.everything or header in wanted.named):
+        if header in wanted.named or (wanted.everything and not is_for_groups):
             yield header
+
+
+def _is_masked(header: str, texts: Coded[str]) -> bool:
+    """Tell whether neither the header nor the cells of a column of ethnicity say which group anybody is in."""
+    meaning = recognise(header)
+    return bool(meaning and meaning.name == "ethnicity" and not meaning.unit) and all(map(str.isdigit, _answers(texts)))
 
 
 def _alarm(header: str, texts: Coded[str], kept: np.ndarray, y: np.ndarray, is_named: bool) -> str:

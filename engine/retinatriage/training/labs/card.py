@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from retinatriage.care.answers import YOUNGEST_AGE
+from retinatriage.inputs.ages import YOUNGEST_AGE
 from retinatriage.models.card import Card, Performance
 from retinatriage.models.pack import Pack
 from retinatriage.training import wesdr

@@ -7,10 +7,12 @@ import numpy as np
 
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.kinds import Quantity
+from retinatriage.inputs.own import OwnInput
 from retinatriage.models.card import Card, Performance, Threshold
 from retinatriage.models.pack import Pack
 from retinatriage.training.cross_validation import CrossValidation
 from retinatriage.training.datasets.clinic_table import TrainingTable
+from retinatriage.training.datasets.own_columns import names_ethnicity
 from retinatriage.training.recipes.pipelines import RANGES
 from retinatriage.training.recipes.recipe import Recipe
 from retinatriage.training.report.blanks import STAYS_HERE
@@ -82,10 +84,15 @@ def trained_card(
             "an eye exam.",
             *doubts(own, patients),
             *([_about_blanks(pack)] if pack.informative_blanks else []),
+            *(_about_ethnicity(own) for own in pack.own_inputs if names_ethnicity(own.header)),
             "The bars are associations. It has had no clinical validation and has no regulatory approval.",
         ),
         credits=recipe.credits,
     )
+
+
+def _about_ethnicity(own: OwnInput) -> str:
+    return f"It takes ethnicity ({own.label}), so two patients who differ in that alone get different scores."
 
 
 def _about_blanks(pack: Pack) -> str:
