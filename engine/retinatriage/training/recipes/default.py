@@ -44,10 +44,10 @@ def _with_interactions(cohort: Cohort, seed: int) -> Pipeline:
     """The settings were chosen by cross-validation within the Los Angeles patients of 2015-17."""
     trees = XGBClassifier(
         n_estimators=200,
-        max_depth=4,
+        max_depth=6,
         learning_rate=0.04,
         subsample=0.7,
-        colsample_bytree=0.5,
+        colsample_bynode=0.3,
         min_child_weight=10,
         reg_lambda=10,
         max_bin=64,
@@ -101,7 +101,7 @@ RECIPE = Recipe(
     method=(
         "A spline blended with XGBoost and CatBoost stumps, each monotone in the inputs whose direction is known. The "
         "settings are fixed, and the calibration is fitted on inner folds. With --all-columns, a predictor column "
-        f"or --informative-blanks, and from {CASES_FOR_INTERACTIONS:,} cases, monotone trees of depth 4 take the "
+        f"or --informative-blanks, and from {CASES_FOR_INTERACTIONS:,} cases, monotone trees of depth 6 take the "
         "stumps' place."
     ),
     fit=fit,
