@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from threading import Event
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QDialog, QWidget
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from retinatriage.records.history import History
 
 T = TypeVar("T")
+Unsafe = Literal["", "history damaged", "backup failed", "recovery key not kept", "no second backup"]
 
 
 class _Waiting(NamedTuple):
@@ -34,7 +35,7 @@ class _DoubtfulDateError(RefusedError):
 
 class HistoryAccess(QObject):
     changed = Signal()
-    """The history was opened, locked or written to, or `title` changed."""
+    """The history was opened, locked or written to, or `reminder` changed."""
     restored = Signal()
     """A backup has taken the history's place: no patient or record that was read before may be used again."""
     patient_gone = Signal(str)
@@ -49,7 +50,7 @@ class HistoryAccess(QObject):
         self._date_confirmed_despite = ""
         self.backups = BackupKeeper(self, self.session)
         self.idle_lock = IdleLock(window, self.worker, self.session)
-        self._announced = self.state, self.title
+        self._announced = self.state, self.reminder
         self.backups.changed.connect(self.announce)
         self.idle_lock.changed.connect(self.announce)
         self.changed.connect(self.backups.keep_up)
@@ -63,24 +64,23 @@ class HistoryAccess(QObject):
         return self.session.recovery_key_kept
 
     @property
-    def reminder(self) -> str:
+    def reminder(self) -> Unsafe:
         """What stands between the open history and its being safe, in a few words."""
-        if self.state != "open" or not (status := self.backups.status):
+        if self.state != "open":
             return ""
+        status = self.backups.status
         if self.session.is_damaged:
             return "history damaged"
-        if status.problem:
-            return "backup failed"
         if not self.recovery_key_kept:
             return "recovery key not kept"
-        return "" if status.has_second_place else "no second backup"
+        if status and status.problem:
+            return "backup failed"
+        return "no second backup" if status and not status.has_second_place else ""
 
     @property
     def title(self) -> str:
-        """Whose history this is, whether it is open, and any reminder."""
+        """Whose history this is, and whether it is open."""
         whose = whose_history()
-        if self.reminder:
-            return f"{whose} · {self.reminder}: see Clinic"
         return whose if self.state in ("open", "not opened yet") else f"{whose} · {self.state}"
 
     def run(
@@ -188,12 +188,12 @@ class HistoryAccess(QObject):
         self.worker.run(self.session.close)
         self.worker.stop()
         if problem:
-            tell(None, "The last backup fell short", f"{problem}\n\nAll that was saved is on this computer.")
+            tell(None, "The last backup failed", f"{problem}\n\nAll that was saved is on this computer.")
 
     def announce(self) -> None:
-        """Emit `changed`, if the state or the title has."""
-        if (self.state, self.title) != self._announced:
-            self._announced = self.state, self.title
+        """Emit `changed`, if the state or the reminder has."""
+        if (self.state, self.reminder) != self._announced:
+            self._announced = self.state, self.reminder
             self.changed.emit()
 
     def _release(self) -> None:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QStackedWidget, QTabBar, QWidget
 from retinatriage.models.superseded import moved_notice
 from retinatriage_gui.context import Context
 from retinatriage_gui.pages.assess.page import AssessPage
+from retinatriage_gui.pages.clinic.reminder import Reminder
 from retinatriage_gui.widgets.notice import Notice
 from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row
 
@@ -76,7 +77,9 @@ class Window(QWidget):
             button("Recalibrate…", lambda: self.open_page("Validation"), "primary"),
             button("Keep the new model as it is", lambda: self.context.change_settings(superseded="")),
         )
-        bar = frame(row(self.tabs, STRETCH, self.whose, margins=(14, 0)), "bar")
+        self.reminder = Reminder(self, self.context)
+        self.whose.setMinimumWidth(1)
+        bar = frame(row(self.tabs, STRETCH, self.whose, self.reminder, margins=(14, 0)), "bar")
         self.setLayout(column(bar, self.trouble, self.moved, self._stack, gap=0))
         self.context.settings_changed.connect(self._show_trouble)
         self._show_trouble()
@@ -114,6 +117,6 @@ class Window(QWidget):
         self.windowHandle().installEventFilter(self._drops)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        event.setAccepted(self.assess.may_discard())
+        event.setAccepted(self.reminder.may_close() and self.assess.may_discard())
         if event.isAccepted():
             self.context.close()

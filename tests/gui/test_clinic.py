@@ -121,7 +121,7 @@ def test_a_new_computer_restores_with_the_recovery_key(recovery_key, user, home,
     shutil.rmtree(home)
     monkeypatch.setattr(backups, "file_to_open", lambda *_: backup)
     topic = clinic(user, "b").safekeeping
-    assert "no history yet" in topic.status.text()
+    assert "Nothing is saved on this computer yet" in topic.status.text()
     user.click(topic.restore)
     assert answer(user, "\n").backups.chosen() == backup
     assert answer(user, "\n").secret.isVisible()

@@ -21,6 +21,8 @@ from retinatriage.records.folder import now
 from retinatriage.records.opening import new_recovery_key, open_history, set_up
 from retinatriage.records.patients import Patients
 from retinatriage.records.vault import credentials
+from retinatriage.records.vault.keys import Key
+from retinatriage_gui.pages.clinic.reminder import KEY_NOT_KEPT
 from retinatriage_gui.pages.patients.dialogs import ExamDialog
 from retinatriage_gui.safety import backups, idle_lock, keys
 from retinatriage_gui.widgets.form_dialog import FormDialog, Line
@@ -62,55 +64,101 @@ def test_reading_an_empty_machine_creates_nothing_and_asks_nothing(user, access,
     assert user.window.whose.text().endswith("not set up yet")
 
 
-def test_the_first_save_needs_the_key_typed_back_and_a_passphrase_and_then_reminds_of_a_second_backup(user, access):
-    user.fill(patient_id="T-1", hba1c="8")
+def save(user, patient_id="T-1"):
+    user.fill(patient_id=patient_id, hba1c="8")
     user.press("Ctrl+S")
-    set_up = answer(user, "not the key\n")
-    assert "not the recovery key" in set_up.problem.text()
-    user.press("Ctrl+A")
-    answer(user, f"{set_up.recovery.key.text().lower()}\t{PASSPHRASE}\tanother\n")
-    assert "differ" in set_up.problem.text()
-    assert answer(user, f"{PASSPHRASE}\n").cancel.text() == "Later"
-    user.press("Esc")
-    user.settle()
-    assert "no second backup" in user.window.whose.text()
+    return dialog(user)
+
+
+def test_without_a_store_the_first_save_asks_once_for_a_passphrase(user, messages):
+    save(user)
+    assert "differ" in answer(user, f"{PASSPHRASE}\tanother\n").problem.text()
+    assert (answer(user, f"{PASSPHRASE}\n"), messages) == (None, [])
+    assert user.window.reminder.text() == "Keep the recovery key…"
     with open_history(PASSPHRASE) as history:
-        assert len(history.chart("T-1").assessments) == 1
+        assert (len(history.chart("T-1").assessments), history.access.recovery_key_kept) == (1, False)
 
 
-def test_with_a_credential_store_set_up_needs_no_passphrase(store, user, access, drive, monkeypatch):
+def test_with_a_store_the_first_save_asks_nothing_and_leaves_no_key_beside_the_data(store, user, home, messages):
+    assert (save(user, "Fictional-1"), messages, len(store)) == (None, [], 1)
+    with open_history() as history:
+        assert len(history.chart("Fictional-1").assessments) == 1
+        key = Key.read(history.access.recovery_key)
+    user.window.context.close()
+    stored = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
+    assert not any(secret in stored for secret in (b"Fictional-1", key.secret, key.recovery_key.encode()))
+
+
+def test_the_reminder_stays_until_the_key_is_kept_and_backups_have_a_drive(store, user, drive, monkeypatch, messages):
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(drive))
     places = iter([drive.parent, drive])
     monkeypatch.setattr(keys, "file_to_write", lambda *_: next(places) / "key.txt")
-    answers = ask_for_names(access, create=True)
+    save(user)
+    user.click(reminder := user.window.reminder)
+    assert "not the recovery key" in answer(user, "not the key\n").problem.text()
     recovery = dialog(user).recovery
     with pytest.raises(RefusedError, match="lost, or stolen"):
         recovery._save()
     recovery.save.click()
     recovery.copy.click()
     assert QApplication.clipboard().text() in (drive / "key.txt").read_text()
+    user.press("Ctrl+A")
     user.press("Ctrl+V")
-    answer(user, "\n")
+    assert (answer(user, "\n"), QApplication.clipboard().text()) == (None, "")
+    assert reminder.text() == "Add a backup drive…"
+    user.click(reminder)
     assert answer(user, "\n") is None
-    assert (answers, QApplication.clipboard().text()) == ([[]], "")
     assert list(drive.glob("Retina Triage backups/*.rtbackup"))
-    assert (access.reminder, len(store)) == ("", 1)
+    assert (reminder.isVisible(), user.window.close(), messages) == (False, True, [])
+
+
+def test_closing_offers_the_key_that_nobody_has_kept(store, user, messages):
+    save(user)
+    assert not user.window.close()
+    assert dialog(user).windowTitle() == "Recovery key"
+    user.press("Esc")
+    messages.answers = ["Close anyway"]
+    assert user.window.close()
+    assert messages == [KEY_NOT_KEPT] * 2
+
+
+def test_the_idle_lock_never_asks_for_a_key_that_nobody_has(store, user, access):
+    save(user)
+    access.idle_lock.lock()
+    assert not user.window.assess.isVisible()
+    assert answer(user, "\n") is None
+    assert user.window.assess.isVisible()
+
+
+def test_a_new_computer_offers_a_restore_which_keeps_what_was_saved_there_first(
+    store, recovery_key, home, tmp_path, request, monkeypatch
+):
+    with open_history(PASSPHRASE) as history:
+        backup = history.backups.make(tmp_path).path
+    shutil.rmtree(home)
+    monkeypatch.setattr(backups, "file_to_open", lambda *_: backup)
+    user = request.getfixturevalue("user")
+    assert (user.window.reminder.isVisible(), user.window.reminder.text()) == (True, "Restore a backup…")
+    save(user, "T-2")
+    user.window.context.history.restore()
+    user.click(dialog(user).browse)
+    answer(user, "\n")
+    assert answer(user, f"{recovery_key}\n").keep_newer.isChecked()
+    assert answer(user, "\n") is None
+    with open_history(recovery_key) as history:
+        assert {patient.id for patient in history.patients.search()} == {"T-1", "T-2"}
 
 
 def test_a_store_that_refuses_the_key_leads_to_a_passphrase(store, user, access, monkeypatch):
     monkeypatch.setattr(credentials, "remember", lambda key: False)
     answers = ask_for_names(access, create=True)
-    answer(user, f"{dialog(user).recovery.key.text()}\n")
-    answer(user, f"{PASSPHRASE}\t{PASSPHRASE}\n")
-    user.press("Esc")
-    assert answers == [[]]
+    assert (answer(user, f"{PASSPHRASE}\t{PASSPHRASE}\n"), answers) == (None, [[]])
 
 
 def test_a_shared_folder_asks_for_a_passphrase_despite_a_store_and_says_whose_it_is(store, user, access, home):
     home.mkdir()
     (home / "shared.txt").touch()
     ask_for_names(access, create=True)
-    assert dialog(user).recovery.isVisible()
     assert dialog(user).passphrase.isVisible()
     assert user.window.whose.text().startswith("The clinic’s shared history")
     user.press("Esc")
@@ -141,13 +189,14 @@ def test_where_only_the_recovery_key_opens_the_history_a_passphrase_is_offered(s
     open_history(PASSPHRASE).close()
 
 
-def test_the_recovery_key_prints(user, access, tmp_path, monkeypatch):
+def test_the_recovery_key_prints(store, user, access, tmp_path, monkeypatch):
     def to_file(asking):
         asking.printer().setOutputFileName(str(tmp_path / "key.pdf"))
         return True
 
     monkeypatch.setattr(QPrintDialog, "exec", to_file)
-    ask_for_names(access, create=True)
+    save(user)
+    user.click(user.window.reminder)
     (recovery := dialog(user).recovery).print.click()
     assert recovery.key.text() in PdfReader(tmp_path / "key.pdf").pages[0].extract_text()
     user.press("Esc")
@@ -201,7 +250,7 @@ def test_a_save_to_a_damaged_history_with_no_backup_offers_a_salvage(recovery_ke
     user.fill(patient_id="T-2", hba1c="8")
     user.press("Ctrl+S")
     offer = answer(user, f"{PASSPHRASE}\n")
-    assert "history damaged" in user.window.whose.text()
+    assert user.window.reminder.text() == "Repair the history…"
     user.click(offer.salvage)
     assert (dialog(user), "No record was lost" in messages[0]) == (None, True)
     user.press("Ctrl+S")
@@ -264,7 +313,7 @@ def test_a_failed_backup_shows_in_the_bar_and_on_closing(recovery_key, user, acc
         history.backups.make()
     ask_for_names(access)
     answer(user, f"{PASSPHRASE}\n")
-    assert "backup failed" in user.window.whose.text()
+    assert user.window.reminder.text() == "Backup failed…"
     user.window.close()
     assert backup_status().problem in messages[0]
 

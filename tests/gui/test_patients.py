@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
+from retinatriage.care import wording
 from retinatriage.care.record import Exam, EyeResult, Patient
 from retinatriage.care.result import ModelVersion
 from retinatriage.care.trends import history_trends
@@ -104,8 +105,9 @@ def test_a_past_assessment_reopens_as_saved_and_is_not_scored_again(history, use
     assert view.timeline.trends.image
     user.type("\n")
     assert view.record.result.assessment == old
-    for shown in ("about 77 in 100", "64 mmol/mol", "13,1 g/dL\nfrom 2023-01-02", "Model gone 0.1"):
+    for shown in ("about 77 in 100", "64 mmol/mol", "13,1 g/dL\nfrom 2023-01-02"):
         assert shown in visible_text(view)
+    assert wording.details(old)["Model"] == ["gone"]
     user.press("Ctrl+Shift+C")
     assert "Testa Fictional" in QApplication.clipboard().text()
     user.press("Esc")

@@ -147,7 +147,9 @@ def _action(findings: Sequence[RuleFinding], today: date) -> Action:
     telling = [first, *(found for found in rest if found.level != "routine" or found.due == earliest)]
     reasons = [_deciding_reason(first, telling, today)]
     for found in telling[1:]:
-        reasons.append(_with_missed_day(found, today) if found.due == earliest < first.due else found.reason)
+        # One missed day is enough: two would read as a contradiction.
+        names_the_day = found.due == earliest and first.due >= today
+        reasons.append(_with_missed_day(found, today) if names_the_day else found.reason)
     # Finding an old result is no way out of an exam that another rule asks for.
     speaks_alone = first.level != "due" or len(telling) == 1 or first.rule == "unclear"
     text = first.text if first.text and speaks_alone else _sentence(first.level, next_exam, today)

@@ -15,7 +15,6 @@ from retinatriage.inputs.checking import Checked
 from retinatriage.inputs.kinds import Entry
 from retinatriage.models.course.outcomes import EXAM
 from retinatriage.models.estimate import NO_VALUE, bar_label
-from retinatriage.plots.steps import rules_out_worse
 from retinatriage.programme.ranking import Ranking, Status
 from retinatriage.programme.reasons import LAST_EXAM
 
@@ -96,9 +95,7 @@ class Lines:
         codes = values.codes[rows].tolist()
         for code in set(codes) - worded.keys():
             entry = values.values[code].entry
-            shown = entry.shown if entry else NO_VALUE
-            effect = "found nothing worse" if rules_out_worse(name, shown, signed) else verb
-            worded[code] = f"{bar_label(name)} ({shown}) {effect}"
+            worded[code] = f"{bar_label(name)} ({entry.shown if entry else NO_VALUE}) {verb}"
         return list(map(worded.__getitem__, codes))
 
     def _cautions(self, rows: np.ndarray) -> list[str]:

@@ -22,6 +22,8 @@ from retinatriage.records.vault.keys import Key, KeyFile, Wrapped
 from retinatriage.records.vault.location import refuse_unsafe
 from retinatriage.records.vault.rekeying import NEXT_KEY_FILE, finish_rekeying
 
+NO_STORE = "No secure credential store takes the key. Choose a passphrase."
+
 
 def new_recovery_key() -> str:
     return Key().recovery_key
@@ -41,19 +43,34 @@ def set_up(recovery_key: str | None = None, passphrase: str | None = None) -> Hi
     key = Key.read(recovery_key) if recovery_key else Key()
     if not key or not (recovery_key or passphrase):
         raise RefusedError("Setting up needs a recovery key that has been kept, or a passphrase.")
+    return _create(key, passphrase, recovery_key_kept=bool(recovery_key))
+
+
+def set_up_in_store() -> History:
+    """Create the history under a key that only the credential store holds, or else raise `NeedsKeyError`.
+
+    The caller must go on asking the user to keep the recovery key until `access.recovery_key_kept`.
+    """
+    if not credentials.has_store():
+        raise NeedsKeyError(NO_STORE, True)
+    return _create(Key(), None, recovery_key_kept=False)
+
+
+def _create(key: Key, passphrase: str | None, recovery_key_kept: bool) -> History:
     path = _database()
+    secret = passphrase or (key.recovery_key if recovery_key_kept else None)
     wrapped = None if passphrase is None else Wrapped.of(key, passphrase)
     with explained(path), locks.opening(make_home()):
         if not _exists(path):
             if not wrapped and not credentials.remember(key):
-                raise NeedsKeyError("No secure credential store takes the key. Choose a passphrase.", True)
+                raise NeedsKeyError(NO_STORE, True)
             with drafting_own(path) as draft, connect(draft, key) as db:
                 migrations.apply(db)
                 vacuum(db)
                 db.enable_wal()
-                KeyFile(key.fingerprint, wrapped, recovery_key_kept=bool(recovery_key)).write(path.parent)
-            recovery_key, passphrase = key.recovery_key, None  # Spares a second run of scrypt.
-    return open_history(passphrase or recovery_key)
+                KeyFile(key.fingerprint, wrapped, recovery_key_kept).write(path.parent)
+            secret = key.recovery_key  # Spares a second run of scrypt.
+    return open_history(secret)
 
 
 def open_history(secret: str | None = None) -> History:

@@ -29,13 +29,13 @@ class SecondFolder(FormDialog):
             "Backups on this computer would be lost with it. Choose a USB drive or a network share,"
             f" and each backup is also copied, encrypted, to a folder named “{SECOND_FOLDER}” there."
         )
-        super().__init__(parent, "Keep backups in a second place", text, "Choose a folder…")
+        super().__init__(parent, "Add a backup drive", text, "Choose a folder…")
         self._worker, self._use = worker, use
         self.cancel.setText("Later")
         self.go.setFocus()
 
     def submit(self) -> None:
-        if not (chosen := QFileDialog.getExistingDirectory(self, "A second place for backups")):
+        if not (chosen := QFileDialog.getExistingDirectory(self, "A USB drive or share for backups")):
             raise RefusedError("No folder was chosen.")
         self.attempt(self._worker, lambda: self._use(Path(chosen)))
 
@@ -60,8 +60,8 @@ class Restore(FormDialog):
         self.preview, self.keep_newer = label(role="warning", wrap=True), QCheckBox("Keep these newer changes")
         self.preview.setMinimumWidth(1)  # A long ID must not widen the dialog.
         self.keep_newer.setChecked(True)
-        self.browse, self.salvage = button("Another file…", self._browse), button("Salvage", self._salvage)
-        self.salvage.setToolTip("Keep every readable record, and take the rest from the newest sound backup")
+        self.browse, self.salvage = button("Another file…", self._browse), button("Repair", self._salvage)
+        self.salvage.setToolTip("Keep every readable record, and take the rest from the newest undamaged backup")
         text = "The backup takes the history’s place. What it replaces is set aside, never deleted."
         if session.is_damaged:
             text = "Every record that can still be read is kept, and the backup gives the rest."

@@ -24,7 +24,7 @@ class HistorySession:
         self.recovery_key_kept = True
         self.needs_passphrase = False
         self._secret_of_damaged: str | None = None
-        """What was typed for a history too damaged to open, so that mending it asks no second time."""
+        """What was typed for a history too damaged to open, so that repairing it asks no second time."""
 
     @property
     def is_damaged(self) -> bool:
@@ -53,10 +53,11 @@ class HistorySession:
             return self.open(secret)
         return None
 
-    def set_up(self, recovery_key: str | None, passphrase: str | None) -> "History":
-        from retinatriage.records.opening import set_up
+    def set_up(self, passphrase: str | None) -> "History":
+        """Create the history. Without a passphrase, the credential store holds its key."""
+        from retinatriage.records.opening import set_up, set_up_in_store
 
-        return self._hold(set_up(recovery_key, passphrase))
+        return self._hold(set_up_in_store() if passphrase is None else set_up(passphrase=passphrase))
 
     def restore(self, backup: Path, secret: str | None, decide: "Decide") -> "RestoreReport":
         from retinatriage.records.backups.restoring import restore_backup

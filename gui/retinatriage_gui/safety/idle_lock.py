@@ -99,7 +99,9 @@ class IdleLock(QObject):
 
         # The key file alone decides, so that a damaged database cannot shut the user out of their typing.
         dialog: FormDialog
-        if key_file := KeyFile.read(home()):
+        key_file = KeyFile.read(home())
+        # With no passphrase, and a recovery key that nobody has kept, there would be nothing to type.
+        if key_file and (key_file.passphrase or key_file.recovery_key_kept):
             dialog = Unlock(
                 self._window,
                 f"{whose_history()} is locked. {TEXT}",

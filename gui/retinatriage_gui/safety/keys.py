@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QWidget
 from retinatriage.errors import RefusedError
 from retinatriage.files import write_whole
 from retinatriage.paths import home, is_shared
-from retinatriage.records.errors import NeedsKeyError, WrongKeyError
 from retinatriage.records.opening import new_recovery_key
 from retinatriage.records.vault.access import check_typed_back
 from retinatriage.records.vault.keys import SHORTEST_PASSPHRASE, check_passphrase
@@ -28,8 +27,8 @@ if TYPE_CHECKING:
 
 COPIED_FOR_MS = 60_000
 WHY_KEEP = (
-    "Keep this recovery key away from this computer. It opens the history and its backups when all else is lost,"
-    " and nobody can make another."
+    "Print this key or write it down, and keep it away from this computer. It opens the saved patients and their"
+    " backups if the computer or the passphrase is lost. Nobody can replace it."
 )
 
 
@@ -130,29 +129,20 @@ class RecoveryKey(QWidget):
 
 
 class SetUp(FormDialog):
-    def __init__(
-        self, parent: QWidget, needs_passphrase: bool, worker: Worker, set_up: Callable[[str, str | None], object]
-    ) -> None:
-        """`set_up` runs on the worker's thread, with the recovery key and any passphrase."""
+    """Asks for the passphrase of a new history whose key no credential store can hold."""
+
+    def __init__(self, parent: QWidget, worker: Worker, set_up: Callable[[str], object]) -> None:
+        """`set_up` runs on the worker's thread, with the passphrase."""
         self._worker, self._set_up = worker, set_up
-        self.recovery, self.passphrase = RecoveryKey(new_recovery_key()), NewPassphrase()
-        why = "Several logins share this history" if is_shared() else "This login has no secure store for the key"
-        self._second_step = frame(column(label(f"{why}, so a passphrase opens it.", wrap=True), self.passphrase))
-        text = f"Saved patients are encrypted. {WHY_KEEP}"
-        super().__init__(parent, "Set up the history", text, "Set up", self.recovery, self._second_step)
-        self._second_step.setVisible(needs_passphrase)
-        self.recovery.setFocus()
+        self.passphrase = NewPassphrase()
+        why = "Several logins share them" if is_shared() else "This login has no secure place for the key"
+        text = f"Saved patients are encrypted. {why}, so a passphrase opens them."
+        super().__init__(parent, "Choose a passphrase", text, "Continue", self.passphrase)
+        self.passphrase.setFocus()
 
     def submit(self) -> None:
-        key = self.recovery.kept()
-        passphrase = None if self._second_step.isHidden() else self.passphrase.text()
-        self.attempt(self._worker, lambda: self._set_up(key, passphrase))
-
-    def failed(self, error: Exception) -> None:
-        if isinstance(error, NeedsKeyError) and not isinstance(error, WrongKeyError):
-            self._second_step.show()
-            self.passphrase.setFocus()
-        super().failed(error)
+        passphrase = self.passphrase.text()
+        self.attempt(self._worker, lambda: self._set_up(passphrase))
 
 
 class ChangePassphrase(FormDialog):

@@ -10,7 +10,6 @@ from retinatriage.paths import PASSPHRASE_VARIABLE, whose_history
 from retinatriage.records.backups.report_text import outcome_lines
 from retinatriage.records.backups.restoring import RestoreReport
 from retinatriage.records.errors import NeedsKeyError, WrongKeyError
-from retinatriage.records.opening import set_up_needs_passphrase
 from retinatriage_gui.safety.access import Access
 from retinatriage_gui.safety.backups import Restore
 from retinatriage_gui.safety.keys import ChangePassphrase, SetUp, Unlock
@@ -21,7 +20,7 @@ Ended = Callable[[], object]
 
 
 def ask(access: Access, error: Exception, create: bool, ended: Ended) -> bool:
-    """Ask the question that can mend `error`, from opening the history, if there is one. `ended` follows it."""
+    """Ask the question that can resolve `error`, from opening the history, if there is one. `ended` follows it."""
     if access.session.state == "damaged":
         offer_restore(access, "The history is damaged or missing.").finished.connect(lambda: ended())
     elif isinstance(error, NeedsKeyError):
@@ -55,8 +54,8 @@ def offer_restore(access: Access, why: str = "") -> QDialog:
 
 def _outcome(report: RestoreReport | None) -> str:
     if not report:
-        return "The history is sound. Nothing was changed."
-    lines = ["The backup is restored." if report.backup else "The history is salvaged.", *outcome_lines(report)]
+        return "The history is not damaged. Nothing was changed."
+    lines = ["The backup is restored." if report.backup else "The history is repaired.", *outcome_lines(report)]
     if report.replaced:
         lines.append("To go back, restore the “replaced” entry in the list of backups.")
     return "\n\n".join(lines)
@@ -64,7 +63,9 @@ def _outcome(report: RestoreReport | None) -> str:
 
 def _offer_passphrase(access: Access) -> None:
     if access.session.history and access.session.needs_passphrase:
-        ChangePassphrase(access.window, access, False, "Here, only the recovery key opens this history so far.").open()
+        ChangePassphrase(
+            access.window, access, False, "On this computer, only the recovery key opens the history so far."
+        ).open()
 
 
 def _unlock(access: Access, error: NeedsKeyError, ended: Ended) -> None:
@@ -84,7 +85,7 @@ def _unlock(access: Access, error: NeedsKeyError, ended: Ended) -> None:
             _offer_passphrase(access)
 
     why = "" if error.takes_passphrase else str(error)
-    why = f"{PASSPHRASE_VARIABLE} does not fit." if isinstance(error, WrongKeyError) else why
+    why = f"The passphrase in {PASSPHRASE_VARIABLE} is wrong." if isinstance(error, WrongKeyError) else why
     text = f"{whose_history()} is locked. {why}".strip()
     dialog = Unlock(access.window, text, error.takes_passphrase, access.worker, unlock)
     dialog.finished.connect(answered)
@@ -92,25 +93,19 @@ def _unlock(access: Access, error: NeedsKeyError, ended: Ended) -> None:
 
 
 def _set_up(access: Access, ended: Ended) -> None:
+    """Create the history, asking at most for a passphrase. The recovery key and a second backup can wait."""
+
     def failed(error: Exception) -> None:
-        ended()
-        raise error
-
-    def answered(accepted: int) -> None:
-        ended()
-        if accepted:  # After the saves that waited, so that the first copy on the second drive holds them.
-            access.worker.run(lambda: None, lambda _: access.backups.ask_second_folder(access.window))
-
-    def show(needs_passphrase: bool) -> None:
-        dialog = SetUp(access.window, needs_passphrase, access.worker, access.session.set_up)
+        if not isinstance(error, NeedsKeyError) or passphrase:
+            ended()
+            raise error
+        dialog = SetUp(access.window, access.worker, access.session.set_up)
         instead = button(
             "Restore a backup instead…", lambda: offer_restore(access).accepted.connect(dialog.reject), "quiet"
         )
         dialog.add_aside(instead)
-        dialog.finished.connect(answered)
+        dialog.finished.connect(lambda: ended())
         dialog.open()
 
-    if passphrase := os.environ.get(PASSPHRASE_VARIABLE):
-        access.worker.run(lambda: access.session.set_up(None, passphrase), lambda _: ended(), failed)
-    else:
-        access.worker.run(set_up_needs_passphrase, show, failed)
+    passphrase = os.environ.get(PASSPHRASE_VARIABLE) or None
+    access.worker.run(lambda: access.session.set_up(passphrase), lambda _: ended(), failed)

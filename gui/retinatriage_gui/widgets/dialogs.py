@@ -22,6 +22,17 @@ def confirm(parent: QWidget | None, title: str, text: str, yes: str) -> bool:
     return box.clickedButton() is accept
 
 
+def advise(parent: QWidget | None, title: str, text: str, advised: str, other: str) -> bool | None:
+    """Tell whether the `advised` step, which Enter takes, was chosen over the `other`. Escape gives `None`."""
+    box = _box(parent, title, text, QMessageBox.StandardButton.Cancel)
+    accept = box.addButton(advised, QMessageBox.ButtonRole.AcceptRole)
+    decline = box.addButton(other, QMessageBox.ButtonRole.DestructiveRole)
+    box.setDefaultButton(accept)
+    box.exec()
+    chosen = box.clickedButton()
+    return chosen is accept if chosen in (accept, decline) else None
+
+
 def file_to_open(parent: QWidget, title: str, kinds: str) -> Path | None:
     """`kinds` is a Qt name filter, such as "Model packs (*.rtpack)"."""
     chosen, _ = QFileDialog.getOpenFileName(parent, title, _folders[-1], kinds)

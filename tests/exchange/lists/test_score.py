@@ -306,5 +306,5 @@ def test_a_name_keeps_its_apostrophe(scored):
 
 
 def test_a_mild_exam_is_not_said_to_lower_the_risk(scored):
-    (row,) = scored(f"id,hba1c,diabetes_years,last_exam_date,last_exam_grade\nA,9,12,{ago(20)},mild")
-    assert row["reasons"].startswith("Last exam (mild, 20 days ago) found nothing worse;")
+    (row,) = scored(f"id,hba1c,diabetes_years,last_exam_date,last_exam_grade\nA,5.5,2,{ago(20)},mild")
+    assert row["reasons"] == "Mild retinopathy needs another exam in 6 to 12 months."

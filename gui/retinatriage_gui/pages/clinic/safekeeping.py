@@ -10,13 +10,9 @@ from retinatriage.records.backups.status import BackupStatus, backup_status
 from retinatriage.records.folder import local_time
 from retinatriage_gui.context import Context
 from retinatriage_gui.pages.clinic.keys import change_passphrase, show_recovery_key
+from retinatriage_gui.pages.clinic.reminder import DAMAGED, KEY_NOT_KEPT, NO_HISTORY, NO_SECOND_PLACE
 from retinatriage_gui.safety.export import export, export_eyes
 from retinatriage_gui.widgets.parts import STRETCH, Item, button, column, frame, label, row, say
-
-NO_SECOND_PLACE = "There is no second place off this disk yet, so every backup would be lost with this computer."
-KEY_NOT_KEPT = "Nobody has confirmed keeping the recovery key. Without it, a lost passphrase loses the history."
-DAMAGED = "The history is damaged, and takes no saves. Restore… mends it, and keeps every record that can be read."
-NO_HISTORY = "This computer has no history yet. Set one up, or restore a backup with its recovery key."
 
 
 class Safekeeping(QWidget):
@@ -28,7 +24,7 @@ class Safekeeping(QWidget):
         self.key_advice = label(role="warning", wrap=True)
         self.set_up = button("Set up…", lambda: access.run(lambda _: None, create=True), "primary")
         self.back_up = button("Back up now", self._once_open(self._back_up))
-        self.second = button("Choose a second place…", self._once_open(lambda: access.backups.ask_second_folder(self)))
+        self.second = button("Add a backup drive…", self._once_open(lambda: access.backups.ask_second_folder(self)))
         self.restore = button("Restore…", access.restore)
         self.passphrase = button("Passphrase…", lambda: change_passphrase(self, access))
         self.recovery_key = button("Show the recovery key…", lambda: show_recovery_key(self, access))
@@ -72,7 +68,7 @@ class Safekeeping(QWidget):
         say(self.problem, DAMAGED if self._access.session.is_damaged else status.problem or "")
         say(self.advice, "" if absent or status.has_second_place else NO_SECOND_PLACE)
         say(self.key_advice, "" if self._access.recovery_key_kept else KEY_NOT_KEPT)
-        self.second.setText("Change the second place…" if status.second_folder else "Choose a second place…")
+        self.second.setText("Change the backup drive…" if status.second_folder else "Add a backup drive…")
         self.set_up.setVisible(absent)
         self.back_up.setVisible(not absent)
         self.second.setVisible(not absent)
