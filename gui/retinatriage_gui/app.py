@@ -1,6 +1,7 @@
 """Starting the app."""
 
 import gc
+import sys
 
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
@@ -8,8 +9,12 @@ from PySide6.QtWidgets import QApplication
 from retinatriage import __version__
 from retinatriage_resources import RESOURCES
 
+SWITCH_SECONDS = 0.001
+"""How long the window's thread waits for a worker to yield the interpreter. One repaint asks for it dozens of times."""
+
 
 def application() -> QApplication:
+    sys.setswitchinterval(SWITCH_SECONDS)
     # `setStyle` would first make Python types of QStyle's many enums, which holds up the launch.
     arguments = ["retinatriage", "-style", "Fusion"]
     app = existing if isinstance(existing := QApplication.instance(), QApplication) else QApplication(arguments)

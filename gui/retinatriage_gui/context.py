@@ -26,7 +26,7 @@ class Context(QObject):
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
-        Collector(self)
+        Collector(window)
         self.trouble = ""
         """Why the settings in use are not those on disk."""
         self._unusable_model = ""

@@ -1,10 +1,11 @@
 """The window: a bar of pages, each built when it is first opened."""
 
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, cast
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDropEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QApplication, QStackedWidget, QTabBar, QWidget
 
@@ -12,8 +13,10 @@ from retinatriage.models.superseded import moved_notice
 from retinatriage_gui.context import Context
 from retinatriage_gui.pages.assess.page import AssessPage
 from retinatriage_gui.pages.clinic.reminder import Reminder
+from retinatriage_gui.preload import Preloader, import_for, is_imported
 from retinatriage_gui.widgets.notice import Notice
 from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row
+from retinatriage_gui.worker import Latest
 
 PAGES = {
     "Assess": "assess.page:AssessPage",
@@ -56,6 +59,9 @@ class Window(QWidget):
         self._typing_in: QWidget = self.assess
         self._stack = QStackedWidget()
         self._stack.addWidget(self.assess)
+        self._blank = QWidget()
+        self._stack.addWidget(self._blank)
+        self._opening, self._preloader = Latest(self.context.engine), Preloader(self.context.engine)
         self.tabs = QTabBar()
         self.tabs.setAccessibleName("Pages")
         self.tabs.setDrawBase(False)
@@ -63,10 +69,10 @@ class Window(QWidget):
         for place, name in enumerate(PAGES):
             self.tabs.addTab(name)
             self.tabs.setTabToolTip(place, f"Ctrl+{place + 1}")
-            QShortcut(QKeySequence(f"Ctrl+{place + 1}"), self, lambda name=name: self.open_page(name))
-        self.tabs.currentChanged.connect(lambda place: self.open_page(self.tabs.tabText(place)))
+            QShortcut(QKeySequence(f"Ctrl+{place + 1}"), self, lambda name=name: self._turn_to(name))
+        self.tabs.currentChanged.connect(lambda place: self._turn_to(self.tabs.tabText(place)))
         self.whose = label(self.context.history.title, "small")
-        self.context.history.changed.connect(lambda: self.whose.setText(self.context.history.title))
+        self.context.history.changed.connect(self._follow_history)
         self.context.page_wanted.connect(self.open_page)
         self.context.patient_wanted.connect(
             lambda patient_id: cast(Any, self.open_page("Patients")).open_patient(patient_id)
@@ -93,17 +99,36 @@ class Window(QWidget):
         superseded = self.context.settings.superseded
         self.moved.say(moved_notice(superseded) if superseded else "", warning=True)
 
+    def _follow_history(self) -> None:
+        self.whose.setText(self.context.history.title)
+        if self.context.history.state == "open":
+            self._preloader.start()
+
     def open_page(self, name: str) -> QWidget:
-        if self._stack.currentWidget() is self.assess and (field := self.assess.focusWidget()):
-            # Typing goes on where it stopped, and not in the patient's ID.
-            self._typing_in = field
+        """Show a page at once, building it if need be."""
+        self._opening.cancel()
         if name not in self._pages:
             self._pages[name] = resolve_name(f"retinatriage_gui.pages.{PAGES[name]}")(self.context)
             self._stack.addWidget(self._pages[name])
-        self._stack.setCurrentWidget(page := self._pages[name])
-        self.tabs.setCurrentIndex(list(PAGES).index(name))
+        self._show(name, self._pages[name])
+        return self._pages[name]
+
+    def _turn_to(self, name: str) -> None:
+        """Open a page for the user. Until its imports are done a blank stands in, so that no key reaches the last."""
+        if not is_imported(name):
+            self._show(name, self._blank)
+            self._opening.run(partial(import_for, name), lambda _: self.open_page(name))
+        else:
+            self.open_page(name)
+
+    def _show(self, name: str, page: QWidget) -> None:
+        if self._stack.currentWidget() is self.assess and (field := self.assess.focusWidget()):
+            # Typing goes on where it stopped, and not in the patient's ID.
+            self._typing_in = field
+        self._stack.setCurrentWidget(page)
+        with QSignalBlocker(self.tabs):
+            self.tabs.setCurrentIndex(list(PAGES).index(name))
         (self._typing_in if page is self.assess else page).setFocus()
-        return page
 
     def show_on_screen(self) -> None:
         room = self.screen().availableSize()

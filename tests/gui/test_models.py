@@ -5,9 +5,11 @@ from PySide6.QtWidgets import QLabel
 from retinatriage import assess
 from retinatriage.care.wording import model_title
 from retinatriage.models.card_text import card_sections
+from retinatriage.models.course.card import full_card
 from retinatriage.models.library import load_model, model_ids
 from retinatriage.models.packfile import write_pack
 from retinatriage_gui.pages.assess.opinions import Opinions
+from tests.gui.record_user import visible_text
 
 
 @pytest.fixture
@@ -16,7 +18,22 @@ def page(user, window):
     return window.open_page("Models")
 
 
-def test_the_card_shows_population_figures_calibration_and_limits(page):
+def read_to_the_end(user, card):
+    bar = card.verticalScrollBar()
+    while bar.value() < bar.maximum():
+        bar.triggerAction(bar.SliderAction.SliderPageStepAdd)
+        user.settle()
+
+
+def test_scrolling_reaches_every_section_of_a_card(user, page):
+    headings = [section.heading for section in full_card(load_model("labs"))]
+    assert headings[-1] not in visible_text(page.card)
+    read_to_the_end(user, page.card)
+    assert [each.text() for each in page.card.findChildren(QLabel) if each.property("role") == "heading"] == headings
+
+
+def test_the_card_shows_population_figures_calibration_and_limits(user, page):
+    read_to_the_end(user, page.card)
     card = load_model("labs").card
     texts = {each.text() for each in page.card.findChildren(QLabel)}
     assert {card.population, *card.limits, f"{card.performance[0].auc:.3f}"} <= texts
@@ -30,6 +47,7 @@ def test_each_card_fits_a_small_screen_and_models_of_sight_need_no_choosing(user
     for place, model in enumerate(model_ids()):
         page.list.setCurrentRow(place)
         user.settle()
+        read_to_the_end(user, page.card)
         assert page.card.horizontalScrollBar().maximum() == 0
         assert page.use.isVisible() == (model in ("ehr", "elm", "vote"))
         assert ("by itself" in page.note.text()) == model.startswith("vision")

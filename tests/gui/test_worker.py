@@ -3,7 +3,7 @@ import threading
 import weakref
 
 import pytest
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QLabel
 from shiboken6 import delete
 
@@ -79,18 +79,50 @@ def test_only_the_newest_of_a_line_of_jobs_is_run(qtbot, worker):
     assert ran == shown == [2]
 
 
-def test_the_collector_reaches_old_cycles_and_leaves_none_to_other_threads(qapp):
-    collector = Collector(parent := QObject())
+def tick(collector):
+    busy = [[] for _ in range(2 * gc.get_threshold()[0])]
+    collector.timeout.emit()
+    busy.clear()
+
+
+def old_cycle(while_alive):
     held = Held()
-    held.itself, alive = held, weakref.ref(held)
-    gc.collect(1)
-    del held
-    for _ in GENERATIONS:
-        busy = [[] for _ in range(2 * gc.get_threshold()[0])]
-        collector.timeout.emit()
-        busy.clear()
+    held.itself = held
+    while_alive()
+    return weakref.ref(held)
+
+
+@pytest.fixture
+def collector(qapp):
+    yield Collector(parent := QObject())
     delete(parent)
-    was_off = not gc.isenabled()
+    gc.unfreeze()
     gc.enable()
-    assert was_off
+
+
+def test_the_collector_reaches_old_cycles_and_leaves_none_to_other_threads(collector):
+    tick(collector)
+    alive = old_cycle(lambda: gc.collect(1))
+    for _ in GENERATIONS:
+        tick(collector)
+    assert not gc.isenabled()
     assert alive() is None
+
+
+def test_a_cycle_frozen_with_the_imports_is_freed_when_the_user_turns_away(qapp, collector):
+    alive = old_cycle(lambda: tick(collector))
+    gc.collect()
+    assert alive()
+    qapp.applicationStateChanged.emit(Qt.ApplicationState.ApplicationInactive)
+    assert alive() is None
+
+
+def test_old_generations_wait_until_no_job_is_running(qtbot, collector):
+    tick(collector)
+    alive, worker = old_cycle(lambda: gc.collect(1)), Worker(collector.parent())
+    worker.run((free := threading.Event()).wait)
+    for _ in GENERATIONS:
+        tick(collector)
+    free.set()
+    worker.stop()
+    assert alive()

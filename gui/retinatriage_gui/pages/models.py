@@ -100,8 +100,9 @@ class ModelsPage(QWidget):
         self.remove.setVisible(not is_bundled(name))
         say(self.note, note if pack else "")
         say(self.fault, "" if pack else note)
-        self.card.clear()
-        if pack:
+        if not pack:
+            self.card.clear()
+        elif pack is not self.card.pack:
             self.card.show_pack(pack)
 
     def _choose(self) -> None:

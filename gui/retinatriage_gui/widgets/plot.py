@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from retinatriage.plots.palette import Palette
+from retinatriage.plots.palette import LIGHT, Palette
 from retinatriage_gui.context import Context
 from retinatriage_gui.worker import Latest
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 SCREEN_DPI = 96
 STALE_AFTER_MS = 100
 """A new result takes a few milliseconds. Clearing the old one only when it takes longer avoids a flicker."""
-Draw = Callable[["Figure", Palette], None]
+Draw = Callable[["Figure", Palette], object]
 
 
 class Plot(QWidget):
@@ -27,6 +27,7 @@ class Plot(QWidget):
         self.image: QImage | None = None
         self._theme, self._latest = context.theme, Latest(context.engine)
         self._draw: Draw | None = None
+        self._draw_when_seen = False
         self._stale = QTimer(self, singleShot=True, interval=STALE_AFTER_MS)
         self._stale.timeout.connect(self._blank)
         self._theme.changed.connect(self._request)
@@ -51,11 +52,23 @@ class Plot(QWidget):
         self._request()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        if self._draw_when_seen:
+            self._start_drawing()
         if self.image:
             with QPainter(self) as painter:
                 painter.drawImage(0, 0, self.image)
 
     def _request(self) -> None:
+        """Draw again now or, for a plot that is out of sight, once it is scrolled to."""
+        if self.visibleRegion().isEmpty():
+            self._latest.cancel()
+            self._draw_when_seen = True
+            self._blank()
+        else:
+            self._start_drawing()
+
+    def _start_drawing(self) -> None:
+        self._draw_when_seen = False
         if self._draw:
             size = (max(self.width(), 1) / SCREEN_DPI, max(self.height(), 1) / SCREEN_DPI)
             self._latest.run(
@@ -80,6 +93,11 @@ def as_image(figure: "Figure") -> QImage:
     pixels = canvas.buffer_rgba()  # type: ignore[no-untyped-call]
     image = QImage(pixels, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888)
     return image.convertToFormat(QImage.Format.Format_RGB32)
+
+
+def warm_up() -> None:
+    """Draw an empty plot, so that the first real one finds its fonts loaded. For the worker's thread."""
+    _render(lambda figure, _: figure.add_subplot(), (1, 1), 1, LIGHT)
 
 
 def _render(draw: Draw, inches: tuple[float, float], ratio: float, palette: Palette) -> QImage:

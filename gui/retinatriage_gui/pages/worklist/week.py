@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
@@ -34,7 +35,7 @@ class WeekPane(QWidget):
         self.setLayout(column(heading, self.expected, self.curve, small_print, margins=(16, 12)))
 
     def show_week(self, week: Week | None) -> None:
-        self.week = week
+        earlier, self.week = self.week, week
         if not week:
             self.expected.clear()
             self.curve.clear()
@@ -51,9 +52,18 @@ class WeekPane(QWidget):
         if week.referrals:
             lines.append(f"Referrals to chase, which take no slot: {week.referrals:,}.")
         self.expected.setText("\n".join(lines))
+        if earlier and _same_curve(earlier, week):
+            return
         shown = week.yields[-1]
         draw = partial(draw_yield, shown.ranked, shown.unranked, week.calls, shown.label)
         self.curve.show_figure(draw, f"Yield curve. {_sentence(shown, week.calls)}")
+
+
+def _same_curve(one: Week, other: Week) -> bool:
+    """Say whether a redraw can be spared, as after a search or a change of order."""
+    first, second = one.yields[-1], other.yields[-1]
+    same_points = np.array_equal(first.ranked, second.ranked) and np.array_equal(first.unranked, second.unranked)
+    return same_points and (one.calls, first.label) == (other.calls, second.label)
 
 
 def _sentence(expected: Yield, calls: int) -> str:
