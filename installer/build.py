@@ -1,4 +1,4 @@
-"""Builds installers into dist/, with nothing but Python. docs/packaging.md says more.
+"""Builds installers into dist/, with nothing but Python. docs/developers/packaging.md says more.
 
 python installer/build.py windows|linux|macos...
     --test              also run the frozen app: its self-test, and that it opens no network socket

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QStackedWidget, QTabBar, QWidget
 
 from retinatriage.models.superseded import moved_notice
 from retinatriage_gui.context import Context
+from retinatriage_gui.manual.help_key import HelpKey
 from retinatriage_gui.pages.assess.page import AssessPage
 from retinatriage_gui.pages.clinic.reminder import Reminder
 from retinatriage_gui.preload import Preloader, import_for, is_imported
@@ -85,7 +86,8 @@ class Window(QWidget):
         )
         self.reminder = Reminder(self, self.context)
         self.whose.setMinimumWidth(1)
-        bar = frame(row(self.tabs, STRETCH, self.whose, self.reminder, margins=(14, 0)), "bar")
+        self.help = HelpKey(self, self.context.theme, self._stack.currentWidget)
+        bar = frame(row(self.tabs, STRETCH, self.whose, self.reminder, self.help.button, margins=(14, 0)), "bar")
         self.setLayout(column(bar, self.trouble, self.moved, self._stack, gap=0))
         self.context.settings_changed.connect(self._show_trouble)
         self._show_trouble()

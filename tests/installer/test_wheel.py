@@ -31,7 +31,7 @@ def as_git_url(folder):
         pytest.skip("needs git")
     git = ["git", f"--git-dir={folder}", f"--work-tree={ROOT}", "-c", "user.name=Test", "-c", "user.email=test@invalid"]
     run(*git, "init", cwd=ROOT)
-    run(*git, "add", "pyproject.toml", "README.md", ".gitignore", "engine", "gui", "resources", cwd=ROOT)
+    run(*git, "add", "pyproject.toml", "README.md", ".gitignore", "docs", "engine", "gui", "resources", cwd=ROOT)
     run(*git, "commit", "--no-gpg-sign", "--message", "As the work tree stands", cwd=ROOT)
     return f"git+{folder.as_uri()}"
 
@@ -49,4 +49,7 @@ def test_the_installed_package_assesses_and_draws_outside_the_checkout(source, t
     assert said["outcomes"]["any_dr"]["risk"] == retinatriage.assess(diabetes_years=12, hba1c=8).outcomes["any_dr"].risk
     assert (tmp_path / "report.pdf").read_bytes().startswith(b"%PDF")
     assert (target / "retinatriage_gui" / "app.py").exists()
+    find_manual = "from retinatriage_resources import manual_folder; print(manual_folder().name)"
+    assert run(*python, "-c", find_manual, env=env, cwd=tmp_path).strip() == "manual"
+    assert (target / "retinatriage_resources" / "manual" / "images" / "assess.png").exists()
     assert any(target.glob("*/retinatriage*")), "the command is missing"

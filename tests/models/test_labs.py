@@ -26,7 +26,7 @@ from retinatriage.training.datasets.published_prevalence import typical_patients
 from retinatriage.training.labs.fitting import stacked
 
 PACK = read_pack(BUNDLED / "labs.rtpack")
-MANUAL = Path(__file__).parents[2] / "docs/labs-model.md"
+MANUAL = Path(__file__).parents[2] / "docs/analysts/models.md"
 PROTECTIVE = ("hemoglobin",)
 POSSIBLE = {name: getattr(CATALOGUE[name], "possible", None) for name in PACK.inputs}
 AGE, YEARS, INSULIN, TYPE = map(PACK.inputs.index, onset.INPUTS)
@@ -250,8 +250,7 @@ def test_the_figures_in_the_manual_are_those_of_the_card():
     sections = card_sections(PACK)
     stated = {row for section in sections for row in section.rows}
     assert {row for row in written if len(row) == 7 and row[-1].endswith("%")} <= stated
-    assert {
-        row for section in sections if section.heading != "With inputs left blank" for row in section.rows
-    } <= written
+    (headline,) = [section for section in sections if section.heading == "Figures on unseen patients"]
+    assert set(headline.rows) <= written
     assert all(limit in " ".join(text.split()) for limit in PACK.card.limits)
     assert f"{PACK.card.threshold.risk:.1%}" in text

@@ -23,7 +23,7 @@ from retinatriage.training.datasets.nhanes import diabetic_cohort
 from retinatriage.validation.metrics import auc
 
 COURSE = bundled_course()
-MANUAL = (Path(__file__).parents[2] / "docs/course-model.md").read_text("utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/analysts/models.md").read_text("utf-8")
 
 
 def test_the_bundled_file_is_what_the_published_figures_give(cohorts):

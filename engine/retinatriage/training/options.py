@@ -12,9 +12,12 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 folder_argument = click.argument("folder", type=FOLDER)
-wesdr_option = click.option("--wesdr", "wesdr_file", type=FILE, help="wesdr1.csv")
+wesdr_option = click.option("--wesdr", "wesdr_file", type=FILE, help="The table wesdr1 of the R package gss, as CSV.")
 los_angeles_option = click.option(
-    "--los-angeles", "los_angeles_folder", type=FOLDER, help="The folder with the two DRRisk tables."
+    "--los-angeles",
+    "los_angeles_folder",
+    type=FOLDER,
+    help="The folder with Dryad's DRRisk_test_original.csv and DRRisk_external_validation_original.csv.",
 )
 resume_option = click.option("--resume", type=FOLDER, help="A folder that keeps the searches' scores between runs.")
 

@@ -73,7 +73,7 @@ class IdleLock(QObject):
         """Hide what each window shows, and tell whether there was any. Hiding a dialog itself would cancel it."""
         before = len(self._hidden)
         for window in QApplication.topLevelWidgets():
-            if window.isVisible() and window is not self.dialog:
+            if window.isVisible() and window is not self.dialog and not window.property("public"):
                 children = window.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
                 shown = [child for child in children if child.isVisible() and not child.isWindow()]
                 if shown and (focused := window.focusWidget()):

@@ -48,6 +48,22 @@ def every_page() -> None:
         expect(shown.context.history.state == "open", f"the history is {shown.context.history.state}")
 
 
+def manual() -> None:
+    """Help opens the manual, with its pictures"""
+    from PySide6.QtGui import QImage
+
+    from retinatriage_gui.manual.viewer import ManualViewer
+    from retinatriage_resources import manual_folder
+
+    with _open_window() as (shown, wait_for):
+        shown.help.button.click()
+        wait_for("the manual", lambda: shown.findChildren(ManualViewer))
+        (viewer,) = shown.findChildren(ManualViewer)
+        expect(viewer.sections.count() > 1, "the page has no sections")
+        expect(not QImage(manual_folder() / "images" / "assess.png").isNull(), "a picture cannot be read")
+        viewer.close()
+
+
 @contextmanager
 def _open_window() -> Iterator[tuple["Window", Callable[[str, Callable[[], object]], None]]]:
     """With a way to wait until something is shown and all work is done, which raises any error inside the window."""

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
     QTabBar,
 )
 
-from retinatriage_gui.widgets.result import RiskTile
+from retinatriage_gui.widgets.tiles import RiskTile
 from tests.gui.random_use.texts import SLIPS, sensible
 
 Key, LEFT = Qt.Key, Qt.MouseButton.LeftButton

@@ -12,6 +12,7 @@ from PySide6.QtCore import QAbstractEventDispatcher, QEvent, QEventLoop, QObject
 from PySide6.QtWidgets import QApplication, QDialog, QMessageBox
 
 from retinatriage.errors import RefusedError
+from retinatriage_gui.manual.viewer import ManualViewer
 from retinatriage_gui.widgets.dialogs import tell
 from retinatriage_gui.widgets.result import Result
 from retinatriage_gui.worker import Worker
@@ -121,6 +122,10 @@ class Run(QObject):
             yield from self.settle()
             yield from self._activate()
             if self.hands.surface() is self.window:
+                # The manual blocks nothing, so no way out leads through it.
+                for manual in self.window.findChildren(ManualViewer):
+                    yield manual.close
+                yield from self.settle()
                 return
             yield self.hands.way_out()
         raise AssertionError(f"“{self.hands.surface().windowTitle()}” cannot be left")

@@ -1,1 +1,1 @@
-"""The course of the disease: how the last eye exam and time change a pack's prevalence. See docs/course-model.md."""
+"""The course of the disease: how the last eye exam and time change a pack's prevalence. See docs/analysts/models.md."""

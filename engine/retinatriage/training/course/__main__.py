@@ -18,7 +18,11 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.argument("wesdr", type=FOLDER)
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=PATH)
 def main(nhanes: Path, wesdr: Path, out: Path) -> None:
-    """Fit the course model to the published figures. NHANES and WESDR are the folders of those studies' tables."""
+    """Fit the course model to the published figures. NHANES and WESDR are the folders of those studies' tables.
+
+    WESDR holds two tables of the R package gss: wesdr1 as wesdr1.csv, and wesdr as progression.csv. The cited figures
+    are in published.toml, beside this module.
+    """
     try:
         course = build_course(nhanes, wesdr)
         write_whole(out, msgspec.json.format(msgspec.json.encode(course)) + b"\n", mode=0o644)

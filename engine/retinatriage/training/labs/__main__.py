@@ -16,7 +16,11 @@ from retinatriage.training.labs.build import build, labs_people
 @options.los_angeles_option
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=BUNDLED / f"labs{SUFFIX}")
 def main(folder: Path, wesdr_file: Path | None, los_angeles_folder: Path | None, out: Path) -> None:
-    """Rebuild the `labs` model from FOLDER, which holds NHANES 2005-2008 tables as XPT or CSV files."""
+    """Rebuild the `labs` model from FOLDER, which holds NHANES 2005-2008 tables as XPT or CSV files.
+
+    They are OPXRET, DEMO, DIQ, GHB, BPX, CBC, BIOPRO and ALB_CR, for 2005-2006 (_D) and 2007-2008 (_E): CDC's files,
+    such as GHB_D.XPT, or copies with the raw codes as .csv or .csv.xz.
+    """
     options.warn_of_missing_cohorts(wesdr_file, los_angeles_folder)
     with options.refusals_as_usage_errors():
         write_pack(pack := build(labs_people(folder), wesdr_file, los_angeles_folder), out)

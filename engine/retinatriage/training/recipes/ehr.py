@@ -5,6 +5,14 @@ Inputs over 35% blank are dropped, and the rest imputed from nine neighbours. Un
 stepwise regression choose a subset. Five learners, each with undersampling and with SMOTE, are tuned by ten-fold
 cross-validation on 67% of patients, then tested on the other 33% and on an external cohort. The paper's winner, the
 tanh network with undersampling, is packed.
+
+Departures from the paper:
+
+- For the pack's test, inputs are selected on the training patients alone, so that the test patients stay unseen.
+- The paper gives no grids or layer sizes, so these are our own, and the stack is not tuned.
+- BMI is dropped, and ethnicity is a predictor only on request.
+- Support vectors and imputation use at most 5,000 rows, since their cost grows with the square of the rows.
+- Best subsets are of the first 16 inputs of a forward pass, since every subset is tried.
 """
 
 from collections.abc import Iterable, Mapping

@@ -2,6 +2,10 @@
 
 Machines of 10 to 200 sigmoid neurons are each drawn 30 times, and the best size is kept. Ten-fold cross-validation then
 sets the machine beside nearest neighbours, a network, support vectors and a forest, with their training times.
+
+Departures from the paper: blanks take the median, and the size is chosen by AUC. Each repeat is tested on the next of
+ten folds, not on all, since the sweep is repeated in every outer fold. With categories or informative blanks there is
+at most a neuron for ten rows. A logistic line on the leave-one-out scores gives the probability that a pack needs.
 """
 
 from collections.abc import Mapping

@@ -2,6 +2,9 @@
 
 Blanks are imputed by chained equations. Eight learners give out-of-fold risks, in folds by person, and convex weights
 join them. Outer folds judge the whole, beside a logistic regression. SHAP values rank the inputs and cluster patients.
+
+Departures from the paper: it gives no settings, so they are fixed and the splines are linear. The chained equations
+impute expected values, not random draws. The SHAP values are the pack's own, so an unknown adds nothing.
 """
 
 from collections.abc import Mapping

@@ -2,6 +2,14 @@
 
 Blanks take the mean or the mode. Eleven learners are tuned on 70% of patients by a five-fold grid search, and four of
 them vote with weights inverse to their entropy. All are tested on 30% and on 20%, and SHAP explains XGBoost.
+
+Departures from the paper:
+
+- AdaBoost uses SAMME alone, and `max_samples` needs a bootstrap, since scikit-learn offers nothing else.
+- CatBoost has one leaf iteration, since its default changes with the number of trees.
+- Entropy is measured on out-of-fold risks, so that the test patients stay unseen.
+- The 20% test set lies within the 30%, so that one search serves both.
+- The pack's forests have leaves of at least 5 patients, since a smaller leaf gives its patient away.
 """
 
 from collections.abc import Iterable, Mapping

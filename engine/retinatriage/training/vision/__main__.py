@@ -21,7 +21,10 @@ from retinatriage.training.vision.build import build_task, build_vision
 @click.option("--out", type=options.FOLDER, default=BUNDLED)
 @click.option("--repeats", type=click.IntRange(1), default=REPEATS, help="Of the cross-validation.")
 def main(folder: Path, wesdr_file: Path | None, los_angeles_folder: Path | None, out: Path, repeats: int) -> None:
-    """Rebuild `vision` on the bundled `labs`, and tasks A and C, from the NHANES 2005-2008 tables in FOLDER."""
+    """Rebuild `vision` on the bundled `labs`, and tasks A and C, from the NHANES 2005-2008 tables in FOLDER.
+
+    It needs the tables of `labs`, and VIX and OPXFDT.
+    """
     options.warn_of_missing_cohorts(wesdr_file, los_angeles_folder)
     with options.refusals_as_usage_errors():
         eyes = graded_eyes(folder)

@@ -45,7 +45,7 @@ def on_olives(pack: Pack, path: Path) -> tuple[str, ...]:
 
 @click.command()
 @options.folder_argument
-@click.option("--olives", type=options.FILE, help="baseline_eyes.csv")
+@click.option("--olives", type=options.FILE, help="A CSV of each eye's first visit, with BCVA, dme and Patient_ID.")
 @click.option("--quick", is_flag=True, help="Use 5 outer and 3 inner folds, in place of 10 and 10.")
 def main(folder: Path, olives: Path | None, quick: bool) -> None:
     """Print each task's figures on unseen eyes of NHANES, beside the paper's."""
