@@ -1,3 +1,8 @@
+import ast
+import re
+from itertools import pairwise
+from pathlib import Path
+
 import pytest
 
 from retinatriage.inputs.catalogue import CATALOGUE
@@ -51,3 +56,27 @@ def test_a_list_reads_as_a_sentence(items, text):
 )
 def test_a_value_is_shown_as_a_clinician_would_write_it(name, typed, shown):
     assert CATALOGUE[name].read(typed).shown == shown
+
+
+COUNTABLE = re.compile(
+    r" (?:more |other |new |newer |changed |open )?(?:patients|people(?! like)|rows|cells|cases|results|records|exams"
+    r"|matches|codes|names|letters|pages|messages|years|months|weeks|days|minutes|points)\b"
+)
+
+
+def bare_plurals(source):
+    """Yield each f-string that puts a plural noun straight after a number that could be 1."""
+    for node in ast.walk(ast.parse(source)):
+        for value, text in pairwise(node.values if isinstance(node, ast.JoinedStr) else ()):
+            if isinstance(value, ast.FormattedValue) and isinstance(text, ast.Constant) and COUNTABLE.match(text.value):
+                is_a_constant = ast.unparse(value.value).isupper()
+                if not is_a_constant:
+                    yield f"{node.lineno}: {{{ast.unparse(value.value)}}}{text.value[:30]}"
+
+
+def test_no_message_builds_its_own_plural():
+    assert list(bare_plurals('f"{len(found)} patients are due within {MOST} days"'))
+    root = Path(__file__).parents[1]
+    sources = [*(root / "engine").rglob("*.py"), *(root / "gui").rglob("*.py")]
+    found = [f"{path.relative_to(root)}:{each}" for path in sources for each in bare_plurals(path.read_text("utf-8"))]
+    assert not found, "Use retinatriage.words.counted:\n" + "\n".join(found)

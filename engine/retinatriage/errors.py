@@ -1,10 +1,10 @@
-"""Errors that are the user's to mend. Their messages may quote patient data: show them, never log them."""
+"""Errors that are the user's to fix. Their messages may quote patient data: show them, never log them."""
 
 from collections.abc import Mapping
 
 
 class RefusedError(Exception):
-    """A request that cannot be met. The message names the cause and the mend; the command line exits with 2."""
+    """A request that cannot be met. The message names the cause and the fix; the command line exits with 2."""
 
 
 class InputError(RefusedError, ValueError):

@@ -29,7 +29,7 @@ class Settings:
     idle_lock_minutes: Annotated[int, msgspec.Meta(ge=0, le=1440)] = 0
     """0 never locks."""
     vision_open: bool = False
-    """Whether the form shows the tests of sight."""
+    """Whether the form shows the vision tests."""
     vision_tests: tuple[str, ...] = ("acuity", "field")
     """Those of `inputs.vision.TESTS` that the practice owns."""
     superseded: str = ""
@@ -47,7 +47,9 @@ def load_settings() -> Settings:
     except (FileNotFoundError, NotADirectoryError):
         return Settings()
     except (OSError, ValueError, msgspec.DecodeError) as error:
-        raise RefusedError(f"Cannot read {path}: {error}. Mend the file, or delete it to use the defaults.") from error
+        raise RefusedError(
+            f"Cannot read {path}: {error}. Correct the file, or delete it to use the defaults."
+        ) from error
     if is_superseded_here(stored.model):
         return replace(stored, model=Settings.model, superseded=stored.model)
     return stored

@@ -264,7 +264,7 @@ def test_a_clinics_model_of_another_form_keeps_its_answer_and_says_so():
     install("ours", bare)
     result = assess(**LABS, **SIGHT)
     assert result.outcomes == assess(**LABS).outcomes
-    assert result.notes == ("Model ours does not use the tests of sight that were entered.",)
+    assert result.notes == ("Model ours does not use the vision tests that were entered.",)
 
 
 def test_a_damaged_added_pack_holds_up_neither_an_assessment_nor_the_list_of_models(cli, home):

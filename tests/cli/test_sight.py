@@ -28,8 +28,8 @@ def test_a_locked_history_says_that_nothing_was_compared(cli, visit, monkeypatch
     visit("left_acuity=6/6", "--patient", "F-1", "--save")
     monkeypatch.delenv("RETINATRIAGE_PASSPHRASE")
     result = cli("assess", "left_acuity=6/12", "--patient", "F-1", "--json")
-    assert (result.exit_code, "does not know the patient’s record" in result.stderr) == (0, True)
-    assert "does not know the patient’s record" in json.loads(result.stdout)["warnings"][-1]
+    assert (result.exit_code, "does not take the patient’s record" in result.stderr) == (0, True)
+    assert "does not take the patient’s record" in json.loads(result.stdout)["warnings"][-1]
     assert cli("assess", "hba1c=6", "--patient", "F-1", "--report", str(tmp_path / "r.pdf")).exit_code == 2
 
 

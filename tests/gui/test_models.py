@@ -50,7 +50,7 @@ def test_each_card_fits_a_small_screen_and_models_of_sight_need_no_choosing(user
         read_to_the_end(user, page.card)
         assert page.card.horizontalScrollBar().maximum() == 0
         assert page.use.isVisible() == (model in ("ehr", "elm", "vote"))
-        assert ("by itself" in page.note.text()) == model.startswith("vision")
+        assert ("automatically" in page.note.text()) == model.startswith("vision")
 
 
 @pytest.mark.parametrize(

@@ -137,7 +137,7 @@ def test_a_locked_history_is_told_of_and_asked_for_before_anything_is_printed(hi
     user.press("Ctrl+Shift+C")
     dialog(user).reject()
     dialog(user)
-    assert "does not know the patient’s record" in QGuiApplication.clipboard().text()
+    assert "does not take the patient’s record" in QGuiApplication.clipboard().text()
     user.press("Ctrl+Shift+C")
     answer(user, f"{PASSPHRASE}\n")
     assert "Action (urgent)" in QGuiApplication.clipboard().text()

@@ -59,14 +59,14 @@ def reason_for_no_score(given: Checked, pack: Pack) -> str | None:
         whence = " from the patient’s record" if only_on_record else ""
         return f"No score: retinopathy is already known{whence}, so its grade decides the care."
     if (age := given.number("age")) is not None and age < YOUNGEST_AGE:
-        return f"No score under age {YOUNGEST_AGE}: the model knows nothing of children. They still need eye exams."
+        return f"No score under age {YOUNGEST_AGE}: the model was built on adults. Children still need eye exams."
     if age is None and _is_in_a_young_band(given):
         return (
             f"No score: by the age band the patient may be under {YOUNGEST_AGE}, and the model knows nothing of "
-            "children. They still need eye exams. For an adult, give the age or the birth date."
+            "children. Children still need eye exams. For an adult, give the age or the birth date."
         )
     if pack.card.asked_of == "no known diabetes" and has_diabetes(given) is not None:
-        return "No score: it asks whether to test HbA1c, and diabetes or HbA1c is already known."
+        return "No score: this model only suggests whether to test HbA1c, and diabetes or HbA1c is already known."
     if all(given.number(name) is None for name in needed_by(pack)):
         return f"No score yet: it needs {' or '.join(CATALOGUE[name].in_sentence for name in needed_by(pack))}."
     return None
@@ -180,7 +180,7 @@ def cautions(given: Checked, pack: Pack) -> Iterator[str]:
                     slip = "".join(f" Did you mean {digits} {unit.symbol}?" for unit in usual)
                 else:
                     span, slip = f"up to {snellen(high)}", ""
-                outside = f"{spec.label} {typed} is outside the training population ({span})"
+                outside = f"{spec.label} {typed} is outside the range that the model was built on ({span})"
                 yield f"{outside}, so the score is less certain.{slip}"
     yield from (caution.text for caution in pack.card.cautions if given.choice(caution.input) == caution.answer)
 

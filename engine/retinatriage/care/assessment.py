@@ -64,7 +64,7 @@ def inputs_used_by(pack: Pack) -> tuple[str, ...]:
 
 
 def assess_checked(given: Checked, pack: Pack, settings: Settings) -> Assessment:
-    """Assess checked inputs. If `pack` is the clinic's model, tests of sight bring in the models that take them."""
+    """Assess checked inputs. If `pack` is the clinic's model, vision tests bring in the models that take them."""
     if given.problems:
         action = decide(given, settings.guideline)
         raise InputError(given.problems, action.text if action.level in REFERRALS else "")
@@ -126,7 +126,9 @@ def _notes(outcomes: Mapping[str, Estimate], speaking: Sequence[Pack], tests: Se
     if any(pack.card.asked_of == "no known diabetes" for pack in speaking):
         yield wording.TEST_HBA1C
     if (own := [pack.id for pack in speaking if is_for_one_eye(pack)]) and len(own) < len(speaking):
-        yield f"Results of {' and '.join(own)} are fitted apart, on other patients, and can disagree with the rest."
+        yield (
+            f"Results of {' and '.join(own)} come from other patients than the main model’s, and can disagree with it."
+        )
     used = {name for estimate in outcomes.values() for name in estimate.contributions if name in PER_EYE}
     if bare := [eye for eye in EYES if eye in map(eye_of, outcomes) and all(PER_EYE[n].eye != eye for n in used)]:
         which = f"The {bare[0]} eye has no" if len(bare) == 1 else "Neither eye has a"
@@ -135,4 +137,4 @@ def _notes(outcomes: Mapping[str, Estimate], speaking: Sequence[Pack], tests: Se
         is_vision = speaking[0].id == panel.VISION
         yield f"{wording.CONFOUNDERS} {wording.TESTS_ADD_LITTLE}" if is_vision else wording.CONFOUNDERS
     elif tests and not any(panel.takes_eye_tests(pack, tests) for pack in speaking):
-        yield f"Model {speaking[0].id} does not use the tests of sight that were entered."
+        yield f"Model {speaking[0].id} does not use the vision tests that were entered."

@@ -9,6 +9,7 @@ from retinatriage.care.state import PatientState
 from retinatriage.inputs.checking import Checked
 from retinatriage.models.course.exams import ColumnLookup, Exams, LastExam, read_exams
 from retinatriage.models.course.forecaster import Forecaster
+from retinatriage.words import counted
 
 _FOR_REFERABLE_DISEASE = ("moderate", "severe", "proliferative", "oedema")
 """Names of care rules."""
@@ -60,5 +61,5 @@ def exam_in_words(finding: int, days_ago: float, graded_clear: bool) -> str:
         return f"{result}, other eye not graded"
     if days_ago < 2:
         return f"{result}, {'yesterday' if days_ago else 'today'}"
-    unit, length = ("days", 1) if days_ago < 61 else ("months", 30.44) if days_ago < 731 else ("years", 365.25)
-    return f"{result}, {days_ago / length:.0f} {unit} ago"
+    unit, length = ("day", 1) if days_ago < 61 else ("month", 30.44) if days_ago < 731 else ("year", 365.25)
+    return f"{result}, {counted(round(days_ago / length), unit)} ago"

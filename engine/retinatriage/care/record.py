@@ -105,7 +105,7 @@ class ReferralStep:
 
 @dataclass(frozen=True)
 class Decision:
-    """A clinician's own date, or their word that poor sight is long-standing."""
+    """A clinician's own date, or their word that poor vision is long-standing."""
 
     date: datetime.date
     reason: str

@@ -42,7 +42,7 @@ def summary(content: Any) -> str:
         case Decision():
             eyes = " and ".join(content.long_standing)
             return _with_reason(
-                f"Due by {content.due}" if content.due else f"Long-standing poor sight, {eyes}", content.reason
+                f"Due by {content.due}" if content.due else f"Long-standing poor vision, {eyes}", content.reason
             )
         case Contact():
             day = f" ({content.day})" if content.day else ""

@@ -77,7 +77,7 @@ def closing_step(cause: Cause, steps: Sequence[Record[ReferralStep]]) -> Record[
 def without_known_sight(
     causes: Sequence[Cause], observed: Sequence[Observation], chart: Chart
 ) -> tuple[list[Cause], list[Record[Decision]]]:
-    """Drop the causes that only measure known poor sight again, and return the markings that have not lapsed."""
+    """Drop the causes that only measure known poor vision again, and return the markings that have not lapsed."""
     for visit in (record for record in chart.referral_steps if record.content.step == "seen"):
         causes = [
             cause
@@ -108,7 +108,7 @@ def exam_key(exam: Observation) -> str:
 
 
 def eye_of_cause(cause: Cause) -> Eye | None:
-    """Return the eye whose test of sight opened a cause, if one did."""
+    """Return the eye whose vision test opened a cause, if one did."""
     rule = cause.finding.rule
     return next((eye for eye in EYES if rule.startswith(eye) and not rule.endswith("ungradable")), None)
 
@@ -241,7 +241,7 @@ def _from_saved_actions(chart: Chart, causes: Sequence[Cause]) -> list[Cause]:
 
 
 def _is_unchanged_sight(cause: Cause, since: Record[Any], eyes: Sequence[Eye], observed: Sequence[Observation]) -> bool:
-    """Say whether a cause is a test of sight after `since` that is no worse than the last one before it."""
+    """Say whether a cause is a vision test after `since` that is no worse than the last one before it."""
     eye, rule = eye_of_cause(cause), cause.finding.rule
     if eye is None or eye not in eyes or cause.number < since.number or rule.endswith("drop"):
         return False

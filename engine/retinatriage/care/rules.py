@@ -213,7 +213,7 @@ def _with_record(action: Action, state: PatientState) -> Action:
     made, day = state.own_date.content, max(due, state.today)
     level: Level = action.level if action.level in REFERRALS else "routine" if due > state.today else "due"
     decided = f"A clinician set the date {due} ({state.own_date.account}, {made.date}): {made.reason}"
-    reasons = (decided, f"The rules alone give {action.next_exam}.", *action.reasons, *remarks)
+    reasons = (decided, f"The guideline’s date would be {action.next_exam}.", *action.reasons, *remarks)
     return Action(level, _sentence(level, day, state.today), day, reasons, action.sources)
 
 

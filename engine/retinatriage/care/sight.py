@@ -1,4 +1,4 @@
-"""A patient's tests of sight in words, at one visit and over time."""
+"""A patient's vision tests in words, at one visit and over time."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field

@@ -19,11 +19,11 @@ CONFOUNDERS = "Cataract, AMD and glaucoma also affect these vision tests."
 TESTS_ADD_LITTLE = "History and labs carry most of the estimate, and good vision does not rule out disease."
 DECISION_PLOT = "A decision plot reads upwards, from the population's risk (dotted) to this patient's (dashed)."
 TEST_HBA1C = (
-    "Signs of diabetes are no diagnosis. If diabetes is not already known, they are a prompt to test HbA1c. The figure "
-    "counts diagnosed diabetes too, so the chance of undiagnosed diabetes is lower."
+    "Signs of diabetes are not a diagnosis. If diabetes is not already known, they are a prompt to test HbA1c. The "
+    "figure counts diagnosed diabetes too, so the chance of undiagnosed diabetes is lower."
 )
 FORECASTS_REST_ON = "Forecasts, and any risk after an exam, rest on published cohorts, which differ widely."
-WITHOUT_RECORD = "The action does not know the patient’s record."
+WITHOUT_RECORD = "This advice does not take the patient’s record into account."
 MAIN_REASONS = 3
 MODEL_TITLES = {
     "labs": "Standard model",
@@ -71,8 +71,8 @@ def what_if_sentence(assessment: Assessment, result: WhatIf, outcome: str) -> st
     name = forecasts_of(outcome)[-1]
     now, lowered = assessment.outcomes[name], result.outcomes[name]
     return (
-        f"With {targets_in_words(result)}, the chance of {now.label.lower()} is {lowered.value:.1%} in place of "
-        f"{now.risk:.1%}. The trials allow {lowered.low:.1%} to {lowered.high:.1%}."
+        f"With {targets_in_words(result)}, the chance of {now.label.lower()} is {lowered.value:.1%} instead of "
+        f"{now.risk:.1%}. The trials’ range is {lowered.low:.1%} to {lowered.high:.1%}."
     )
 
 

@@ -94,9 +94,9 @@ def restore(file: Path | None, keep_newer: bool | None, dry_run: bool) -> None:
 
 @click.command()
 def salvage() -> None:
-    """Mend a damaged history: keep every readable record, and take the rest from the newest sound backup."""
+    """Repair a damaged history: keep every readable record, and take the rest from the newest undamaged backup."""
     if not (report := with_secret(restoring.salvage)):
-        click.echo("The history is sound. Nothing was changed.")
+        click.echo("The history is not damaged. Nothing was changed.")
         return
     source = f"with {report.backup}" if report.backup else "without a backup"
     click.echo("\n".join([f"Salvaged the history, {source}.", *outcome_lines(report)]))

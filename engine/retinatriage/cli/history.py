@@ -40,7 +40,7 @@ def history(patient_id: str, as_json: bool) -> None:
     for record in chart.timeline:
         click.echo(f"\n{record.content.date}  {describe(record.content)}{' (corrected)' if record.corrects else ''}")
         if isinstance(record.content, Assessment):
-            typed = ", ".join(f"{name} {entry.typed}" for name, entry in record.content.inputs.items())
+            typed = ", ".join(f"{name} {entry.shown}" for name, entry in record.content.inputs.items())
             click.echo(f"{'':12}{typed}")
 
 

@@ -51,7 +51,7 @@ def export(patient_id: str | None, out: Path) -> None:
 @records.command()
 @click.option("--out", required=True, type=FILE, help="A .csv or .xlsx file.")
 def eyes(out: Path) -> None:
-    """Write each graded eye with its tests of sight, as a table for `train`. The file is not encrypted."""
+    """Write each graded eye with its vision tests, as a table for `train`. The file is not encrypted."""
     from retinatriage.validation.graded_eyes import export_graded_eyes
 
     with unlocked_history(create=False) as history:
@@ -173,7 +173,7 @@ def passphrase() -> None:
             return
         kept_key = None
         if at_terminal():
-            click.echo("The old passphrase leads to the old recovery key, so that changes too.", err=True)
+            click.echo("A new passphrase needs a new recovery key.", err=True)
             kept_key = new_recovery_key()
             check_typed_back(kept_key, show_and_ask_back(kept_key))
         history.access.set_passphrase(new_passphrase, kept_key)

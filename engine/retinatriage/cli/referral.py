@@ -56,7 +56,7 @@ def referral(
 @click.argument("patient_id", metavar="ID")
 @date_option("--due", "Your own date for the next exam, or for the specialist's visit.")
 @click.option(
-    "--long-standing", type=click.Choice([*EYES, "both"]), help="This eye's poor sight is known and explained."
+    "--long-standing", type=click.Choice([*EYES, "both"]), help="This eye's poor vision is known and explained."
 )
 @click.option("--reason", default="", help="Why. Both options need it.")
 def plan_(patient_id: str, due: date | None, long_standing: str | None, reason: str) -> None:

@@ -16,6 +16,7 @@ from retinatriage.models.library import model_to_use
 from retinatriage.programme.lines import Lines
 from retinatriage.programme.ranking import check_scorable, needed_inputs, rank
 from retinatriage.settings import load_settings
+from retinatriage.words import counted
 
 
 @click.command()
@@ -41,4 +42,4 @@ def score(path: Path, out: Path, columns: tuple[str, ...], units: Units | None, 
     write_list(out, ranking.order, Lines(ranking).columns)
     echo_reading(table)
     counts = ", ".join(f"{count:,} {status.text}" for status, count in ranking.counts().items())
-    click.echo(f"Wrote {len(table):,} rows to {out}: {counts}.\n{NEVER_INSTEAD_OF_AN_EXAM}")
+    click.echo(f"Wrote {counted(len(table), 'row')} to {out}: {counts}.\n{NEVER_INSTEAD_OF_AN_EXAM}")

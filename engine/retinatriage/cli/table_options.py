@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from retinatriage.errors import RefusedError
+from retinatriage.words import counted
 
 if TYPE_CHECKING:
     from retinatriage.exchange.lists.table import Table
@@ -39,7 +40,7 @@ def echo_reading(table: "Table", also_used: Container[str] = ()) -> None:
 
 
 def _reading(table: "Table", also_used: Container[str]) -> Iterator[str]:
-    yield f"Read {len(table):,} rows from {table.sheet.title}."
+    yield f"Read {counted(len(table), 'row')} from {table.sheet.title}."
     for column in table.mapping:
         name, unit = column.meaning
         yield (
@@ -54,4 +55,4 @@ def _reading(table: "Table", also_used: Container[str]) -> Iterator[str]:
     cells = table.set_aside()
     yield from (f"Set aside, row {line}, {name}: {problem}" for line, name, problem in islice(cells, NAMED_CELLS))
     if more := sum(1 for _ in cells):
-        yield f"{more:,} more cells were set aside."
+        yield f"{counted(more, 'more cell', 'was')} set aside."

@@ -47,8 +47,8 @@ def unlock(create: bool) -> History:
         if passphrase := os.environ.get(PASSPHRASE_VARIABLE):
             return set_up(passphrase=passphrase)
         if not at_terminal():
-            mend = f"Put a passphrase in {PASSPHRASE_VARIABLE}, or save once in the window or at a terminal."
-            raise RefusedError(f"The encrypted history is not set up yet. {mend}") from error
+            fix = f"Put a passphrase in {PASSPHRASE_VARIABLE}, or save once in the window or at a terminal."
+            raise RefusedError(f"The encrypted history is not set up yet. {fix}") from error
     recovery_key = new_recovery_key()
     check_typed_back(recovery_key, show_and_ask_back(recovery_key))
     if not set_up_needs_passphrase():
@@ -81,7 +81,8 @@ def after_command(history: History, saved: bool) -> str:
 def show_and_ask_back(recovery_key: str) -> str:
     click.echo(
         f"The history is encrypted. Its recovery key is\n\n    {recovery_key}\n\n"
-        "Keep it away from this computer. It opens the history and its backups when all else is lost.",
+        "Keep it away from this computer. It opens the history and its backups if the computer or the passphrase is "
+        "lost.",
         err=True,
     )
     return str(click.prompt("Type it from your copy", err=True))

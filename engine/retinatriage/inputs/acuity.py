@@ -8,6 +8,7 @@ from math import inf, log10
 
 from retinatriage.inputs.kinds import Entry, Named
 from retinatriage.inputs.text import UnreadableError, fold
+from retinatriage.words import counted
 
 LOGMAR = "logMAR"
 LETTERS_A_LOGMAR = 50
@@ -137,7 +138,7 @@ def letters_between(better: Entry, worse: Entry) -> float:
 
 
 def in_letters(count: float) -> str:
-    return f"{count:g} letter" if abs(count) == 1 else f"{count:g} letters"
+    return counted(count, "letter")
 
 
 def change(then: Entry, now: Entry) -> str:

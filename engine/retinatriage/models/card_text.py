@@ -57,7 +57,7 @@ def _in_short(pack: Pack) -> tuple[str, ...]:
     if gains := [gain.difference for gain in card.gains if gain.group == card.gains[0].group]:
         added = max((gain.value for gain in gains if gain.low > 0), default=0)
         paragraphs.append(
-            f"The tests of sight add {f'about {100 * added:.0f}' if added else 'nothing measurable'} to that."
+            f"The vision tests add {f'about {100 * added:.0f}' if added else 'nothing measurable'} to that."
         )
     if card.skills and not card.least_enough:
         paragraphs.append("That is too close to chance, so the app shows no number from it.")
@@ -116,7 +116,7 @@ def _blanks(pack: Pack) -> Section:
 
 def _gains(pack: Pack) -> Section:
     return Section(
-        "What the tests of sight add",
+        "What the vision tests add",
         (),
         ("Group", "Outcome", "Beside", "AUC without", "AUC with", "Gain"),
         tuple(
@@ -134,7 +134,7 @@ def _gains(pack: Pack) -> Section:
 
 
 def _skills(pack: Pack) -> Section:
-    """Return the least that each outcome needs, and what the tests of sight do on their own."""
+    """Return the least that each outcome needs, and what the vision tests do on their own."""
     card, rows = pack.card, []
     for name, outcome in pack.outcomes.items():
         alone = [skill for skill in card.skills if skill.outcome == name and PER_EYE.keys() >= {*skill.inputs}]
@@ -145,17 +145,19 @@ def _skills(pack: Pack) -> Section:
                 (outcome.label, _listed(pack, skill.inputs), f"{skill.auc:.3f}", "shown" if held else "withheld")
             )
     rule = (
-        f"A number needs entries whose AUC has an interval above {LEAST_AUC}, as has every fuller set that was "
-        "measured. These are the least that will do, beside the tests of sight alone. An outcome that is part of "
+        f"An estimate needs entries whose AUC has an interval above {LEAST_AUC}, as has every fuller set that was "
+        "measured. These are the least that will do, beside the vision tests alone. An outcome that is part of "
         "another needs that one too."
     )
-    return Section("What a number needs", (rule,) if rows else (), ("Outcome", "Entries", "AUC", "Number"), tuple(rows))
+    return Section(
+        "What a risk estimate needs", (rule,) if rows else (), ("Outcome", "Entries", "AUC", "Number"), tuple(rows)
+    )
 
 
 def _listed(pack: Pack, names: tuple[str, ...]) -> str:
     tests = PER_EYE.keys() & pack.inputs
     for label, some in (
-        ("All tests of sight", tests),
+        ("All vision tests", tests),
         ("That eye’s tests", {n for n in tests if PER_EYE[n].eye == "right"}),
     ):
         if len(some) > 1 and some == tests.intersection(names):

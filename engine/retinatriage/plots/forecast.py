@@ -12,6 +12,7 @@ from retinatriage.plots.palette import LIGHT, Palette
 from retinatriage.plots.step_figures import Box
 from retinatriage.plots.steps import NARROWEST_SPAN
 from retinatriage.plots.style import LINE_WIDTH, MARKER_SIZE, add_legend, show_percentages, style_axes
+from retinatriage.words import counted
 
 YEARS = np.linspace(0, TIMES[-1], 21)
 MARGINS = (0.48, 0.24, 0.25, 0.08)
@@ -40,7 +41,7 @@ def draw_forecast(
         )
         entries["Trials’ range"] = axes.fill_between(YEARS, *ends, color=palette.lowers, alpha=0.2, lw=0)
     axes.set(xlim=(0, TIMES[-1]), ylim=(0, min(max(1.08 * curve.highs[-1], NARROWEST_SPAN), 1)))
-    axes.set_xticks(TIMES, ["Today", "1 year", *(f"{years} years" for years in TIMES[2:])])
+    axes.set_xticks(TIMES, ["Today", *(counted(years, "year") for years in TIMES[1:])])
     show_percentages(axes.yaxis)
     style_axes(axes, palette)
     add_legend(axes, palette, entries, loc="upper left" if curve.highs[0] < 0.6 * curve.highs[-1] else "lower right")

@@ -27,7 +27,7 @@ def contact(today: date, outcome: str, note: str = "", day: date | None = None) 
     if outcome not in ("", *OUTCOMES):
         raise RefusedError(f"“{outcome}” is not one of {', '.join(OUTCOMES)}.")
     if not (outcome or note.strip()):
-        raise RefusedError("Choose what came of the contact, or type a note.")
+        raise RefusedError("Choose the outcome of the contact, or type a note.")
     if outcome == BOOKED and not day:
         raise RefusedError("Give the day of the appointment.")
     if day and outcome not in DATED:

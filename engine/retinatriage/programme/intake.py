@@ -25,6 +25,7 @@ from retinatriage.programme.letters.columns import is_for_letters
 from retinatriage.records.history import History
 from retinatriage.records.imports import Arrival, ImportSummary
 from retinatriage.records.text import LONGEST_NAME, checked_id, checked_name
+from retinatriage.words import counted
 
 MOST_DETAILS = 30
 """How many of the clinic's own columns are kept."""
@@ -81,7 +82,7 @@ def in_words(summary: ImportSummary) -> list[str]:
     lines = [f"{summary.new:,} new, {summary.changed:,} changed, {summary.unchanged:,} unchanged."]
     lines.append(f"{summary.missing:,} missing from this list{', and kept' if summary.missing else ''}.")
     checks = summary.identities_to_check
-    return [*lines, f"{checks:,} {'identity' if checks == 1 else 'identities'} to check."]
+    return [*lines, f"{counted(checks, 'identity')} to check."]
 
 
 def _of_table(table: Table) -> Iterator[Arrival]:

@@ -33,7 +33,7 @@ UNSCORED_AHEAD_OF = 0.9
 """A patient with no score is put ahead of this share of the model's population, since no score is not a low score."""
 QUESTIONED = 0.9
 """The least priority of a row with a question."""
-TOO_FEW_INPUTS = "No score yet: the model has shown no skill with these inputs alone."
+TOO_FEW_INPUTS = "No score yet: the model cannot predict from these values alone."
 
 
 class Status(IntEnum):
@@ -81,7 +81,7 @@ class Ranking:
     """The urgency, and the place within it. The lowest come first, and neither depends on any other row."""
     exams: Exams
     eye_risks: dict[str, np.ndarray]
-    """By result name, if the list has tests of sight or the model answers for each eye."""
+    """By result name, if the list has vision tests or the model answers for each eye."""
     reasons: np.ndarray
     """As `Reasons.main` gives them."""
     no_score: Coded[str]
@@ -90,7 +90,7 @@ class Ranking:
     kept: np.ndarray
     """The row that stands for this patient: its own, unless it is a duplicate."""
     with_sight: Pack
-    """`pack`, with the tests of sight after its own inputs if the list has any."""
+    """`pack`, with the vision tests after its own inputs if the list has any."""
     tested: np.ndarray
     """Who was scored by `with_sight`."""
 

@@ -181,7 +181,7 @@ def vacuum(db: Database) -> None:
 class Store:
     """An open database. It belongs to the thread that opened it.
 
-    On a full or read-only disk it can still be read, and it takes saves again once the disk is mended.
+    On a full or read-only disk it can still be read, and it takes saves again once the disk is fixed.
     """
 
     def __init__(self, path: Path, key: Key) -> None:

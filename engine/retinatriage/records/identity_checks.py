@@ -15,7 +15,7 @@ Doubt = Literal["changed", "unconfirmed", "shared", "namesake", "unmatched"]
 
 _QUESTIONS = {
     "changed": "A file gives {patient} as {other}. Its rows are filed here.",
-    "unconfirmed": "A file gives {patient} as {other}. Its rows are filed here, but put no exam off.",
+    "unconfirmed": "A file gives {patient} as {other}. Its rows are filed here, but cannot delay an exam.",
     "shared": "{patient} came under the ID of {other}. Both are kept.",
     "namesake": "{patient} may be the same person as {other}. Both are kept.",
     "unmatched": "A results sheet has {patient}, who was not in the register.",

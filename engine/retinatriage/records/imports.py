@@ -18,6 +18,7 @@ from retinatriage.records.database import Store
 from retinatriage.records.driver import Database
 from retinatriage.records.patients import fill_blanks, free_id
 from retinatriage.records.text import as_json
+from retinatriage.words import counted
 
 PEOPLE_AT_ONCE = 2000
 
@@ -73,7 +74,7 @@ def file_arrivals(
         while some := list(islice(waiting, PEOPLE_AT_ONCE)):
             filing.add(some)
         summary = filing.finish()
-        audit.note(db, "saved", detail=f"import: {summary.new} new patients, {summary.changed} changed")
+        audit.note(db, "saved", detail=f"import: {counted(summary.new, 'new patient')}, {summary.changed} changed")
         return summary
 
 

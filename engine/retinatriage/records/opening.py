@@ -132,8 +132,8 @@ def unlock_history(key_file: KeyFile, secret: str | None, path: Path) -> Key:
             message = f"{error} As {cause}, the passphrase is that of the newest backup."
         else:
             message = (
-                f"{cause}, and no backup within reach holds a passphrase for this history. Give the recovery key, or"
-                f" copy a recent backup into {path.with_name(BACKUPS)} and give the passphrase again."
+                f"{cause}, and no backup that can be found holds a passphrase for this history. Give the recovery "
+                f"key, or copy a recent backup into {path.with_name(BACKUPS)} and give the passphrase again."
             )
         raise type(error)(message, error.takes_passphrase) from None
 

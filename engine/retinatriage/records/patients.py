@@ -150,12 +150,12 @@ def admit(db: Database, given: Patient) -> int:
         return row.lastrowid
 
     known = identity(db, number)
-    mend = "Check the ID, or correct that patient's identifiers first. Nothing was saved."
+    fix = "Check the ID, or correct that patient's identifiers first. Nothing was saved."
     names = {folded_name(one.name) for one in _where(db, "number = ?1 OR merged_into = ?1", number)}
     if given.name and known.name and folded_name(given.name) not in names:
-        raise OtherPatientError(f"The ID {given.id} belongs to {known.name}, not {given.name}. {mend}")
+        raise OtherPatientError(f"The ID {given.id} belongs to {known.name}, not {given.name}. {fix}")
     if given.birth_date and known.birth_date and given.birth_date != known.birth_date:
-        raise OtherPatientError(f"Patient {given.id} was born on {known.birth_date}, not {given.birth_date}. {mend}")
+        raise OtherPatientError(f"Patient {given.id} was born on {known.birth_date}, not {given.birth_date}. {fix}")
     fill_blanks(db, number, given)
     return number
 

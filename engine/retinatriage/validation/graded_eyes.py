@@ -1,4 +1,4 @@
-"""Each graded eye beside its tests of sight, as a table that `retinatriage train` reads."""
+"""Each graded eye beside its vision tests, as a table that `retinatriage train` reads."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -30,7 +30,7 @@ def export_graded_eyes(history: History, path: Path) -> int:
         lines += ({"person": person} | line for line in _eyes(visits_and_exams(chart)))
     if not lines:
         raise RefusedError(
-            f"No eye has both a grade and a test of sight within {WITHIN_DAYS} days of it. Save the tests on the "
+            f"No eye has both a grade and a vision test within {WITHIN_DAYS} days of it. Save the tests on the "
             "Assess page, and record the exam on the Patients page."
         )
     headers = [header for header in lines[0] if any(line[header] not in (None, "") for line in lines)]

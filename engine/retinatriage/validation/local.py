@@ -15,6 +15,7 @@ from retinatriage.models.tables import logit
 from retinatriage.settings import Settings
 from retinatriage.validation.sample import Sample, label_of
 from retinatriage.validation.summary import FEWEST_CASES, THRESHOLDS, Summary, summarise
+from retinatriage.words import counted
 
 ENOUGH_CASES = 100
 """The usual least for a validation study, of cases and of non-cases."""
@@ -81,7 +82,7 @@ def require_cases(y: np.ndarray, fewest: int, purpose: str, more: str = "") -> N
     cases = int(y.sum())
     if min(cases, len(y) - cases) < fewest:
         raise RefusedError(
-            f"Too few {'cases' if cases < fewest else 'non-cases'}: {cases:,} of {len(y):,} results had "
+            f"Too few {'cases' if cases < fewest else 'non-cases'}: {cases:,} of {counted(len(y), 'result')} had "
             f"the outcome. {purpose} needs at least {fewest} with it and {fewest} without. {more}".strip()
         )
 
@@ -95,10 +96,10 @@ def _cautions(sample: Sample, risks: Mapping[str, np.ndarray], summary: Summary)
     if (rarer := min(summary.cases, summary.rows - summary.cases)) < ENOUGH_CASES:
         yield (
             f"Too few {'cases' if rarer == summary.cases else 'non-cases'} for firm figures: {rarer}, where "
-            f"{ENOUGH_CASES} is the usual least. Go by the intervals."
+            f"{ENOUGH_CASES} is the usual minimum. Rely on the confidence intervals."
         )
     if summary.auc.high < 0.5:
-        yield "The order is worse than chance. Check that yes, or 1, means that the disease was found."
+        yield "The ranking is worse than chance. Check that yes, or 1, means that the disease was found."
     means = {
         name: float(values[examined].mean()) for name, values in risks.items() if name in for_the_person(pack).outcomes
     }
@@ -106,7 +107,7 @@ def _cautions(sample: Sample, risks: Mapping[str, np.ndarray], summary: Summary)
     if sample.assumed:
         label, other = (pack.outcomes[name].label.lower() for name in (sample.outcome, nearest))
         doubt = (
-            f"The share observed is nearer to the model's {means[nearest]:.1%} for {other}. " if other != label else ""
+            f"The observed rate is nearer to the model's {means[nearest]:.1%} for {other}. " if other != label else ""
         )
         yield f"The column does not say which outcome it records, so it is taken as {label}. {doubt}{SAY_WHICH}"
     seen, unseen = risks[sample.outcome][examined], risks[sample.outcome][~examined]

@@ -12,6 +12,7 @@ from retinatriage.models.pack import Pack
 from retinatriage.validation.metrics import threshold_finding
 from retinatriage.validation.sample import Sample
 from retinatriage.validation.summary import Summary
+from retinatriage.words import counted
 
 GROUP = "This clinic, held out"
 
@@ -61,7 +62,8 @@ def local_card(
         title=f"{card.title.removesuffix(', recalibrated')}, recalibrated",
         population=(
             f"Recalibrated on {date.today()} to {after.rows:,} {sample.counted} of this clinic, with "
-            f"{after.cases:,} cases of {label}. It comes from model {pack.id} {pack.version}: {card.population}"
+            f"{counted(after.cases, 'case')} of {label}. It comes from model {pack.id} {pack.version}: "
+            f"{card.population}"
         ),
         evaluation=(
             f"“{GROUP}” is from cross-validation of the recalibration. The card of model {pack.id} says "

@@ -21,6 +21,7 @@ from retinatriage.records import audit
 from retinatriage.records.history import History
 from retinatriage.validation.sample import WITHIN_DAYS, Sample, checked_outcome, in_pack, roster_of_visits, sample_of
 from retinatriage.validation.summary import FEWEST_CASES
+from retinatriage.words import counted
 
 UNGRADABLE, UNPAIRED = "ungradable exam", "no assessment in time before an exam"
 
@@ -55,11 +56,14 @@ def recorded_sample(history: History, pack: Pack, outcome: str | None = None, wi
             called += bool(pair[1]) and any(pair[0] is row for row in listed)
     if not any(exam for _, exam in pairs):
         raise RefusedError(
-            f"No patient has a gradable exam within {within:,} days after an assessment or a worklist. Record exams on "
-            "the Worklist or Patients page, or validate from a file."
+            f"No patient has a gradable exam within {counted(within, 'day')} after an assessment or a worklist. "
+            "Record exams on the Worklist or Patients page, or validate from a file."
         )
     y = np.array([_result(exam, outcome) if exam else nan for _, exam in pairs])
-    source = f"Results are each patient's first gradable exam within {within:,} days after an assessment or a worklist."
+    source = (
+        f"Results are each patient's first gradable exam within {counted(within, 'day')} after an assessment or a "
+        "worklist."
+    )
     days = np.array([_day(exam or given).toordinal() for given, exam in pairs])
     roster = roster_of_visits([given for given, _ in pairs])
     sample = sample_of(roster, y, pack, outcome, source, checked_on=days)

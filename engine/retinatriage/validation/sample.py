@@ -27,6 +27,7 @@ from retinatriage.programme.scoring import columns_of, rows_for
 from retinatriage.settings import Settings
 from retinatriage.validation.groups import Group, patient_groups
 from retinatriage.validation.summary import FEWEST_CASES
+from retinatriage.words import counted
 
 WITHIN_DAYS = 180
 """By default, the longest time from an assessment to the exam that checks it."""
@@ -103,7 +104,7 @@ def sample_of(
 
     `checked_on` holds the ordinal of the day of each row's result. Without it, that is taken to be today.
     """
-    # Tests of sight would bring in another model than the one that is checked.
+    # Vision tests would bring in another model than the one that is checked.
     own = {name: cells for name, cells in roster.inputs.items() if name not in PER_EYE or name in inputs_of(pack)}
     dates = {name: days for name, days in roster.dates.items() if name in own}
     ranking = rank(as_of_last_value(replace(roster, inputs=own, dates=dates)), pack, Settings(), progress)
@@ -127,7 +128,7 @@ def sample_of(
     exams = read_exams(columns_of(roster), roster.today.toordinal() if checked_on is None else checked_on)
     if checked_on is None and forecaster_for(pack) and (earlier := np.count_nonzero(exams.years[kept])):
         cautions.append(
-            f"For the {earlier:,} patients with an earlier graded exam, the time since it is counted to today. If "
+            f"For {counted(earlier, 'patient')} with an earlier graded exam, the time since it is counted to today. If "
             "these results are older, their risks read too high."
         )
     eye = eye_of(outcome)

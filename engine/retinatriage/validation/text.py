@@ -5,13 +5,14 @@ from retinatriage.validation.local import TOP_OF_THE_LIST, Validation, left_out_
 from retinatriage.validation.rates import RATE_OF
 from retinatriage.validation.recalibration import FOLDS, Recalibration
 from retinatriage.validation.summary import FEWEST_CASES, Summary
+from retinatriage.words import counted
 
 NO_VALUE = "–"
 _MEANINGS = {
-    "AUC": "0.5 is chance, and 1 a perfect order",
-    "Average precision": "Chance is the share observed",
-    "Mean predicted risk": "Should be near the share observed",
-    "Share observed": "",
+    "AUC": "0.5 is chance, and 1 a perfect ranking",
+    "Average precision": "Chance is the observed rate",
+    "Mean predicted risk": "Should be near the observed rate",
+    "Observed rate": "",
     "Calibration slope": "1 is ideal; below it, risks are too extreme",
     "Calibration intercept": "0 is ideal; above it, risks are too low",
     "Brier score": "Mean squared error; lower is better",
@@ -47,7 +48,9 @@ def compared(validation: Validation, recalibration: Recalibration | None) -> dic
 
 def overview(validation: Validation, recalibration: Recalibration | None) -> list[Section]:
     summary = validation.summary
-    patients = f"{summary.rows:,} {validation.counted}, and {summary.cases:,} cases of {validation.label.lower()}."
+    patients = (
+        f"{summary.rows:,} {validation.counted}, and {counted(summary.cases, 'case')} of {validation.label.lower()}."
+    )
     if recalibration:
         header, last = "Recalibrated, held out", _figures(recalibration.after)
     else:

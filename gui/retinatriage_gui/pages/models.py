@@ -30,7 +30,7 @@ from retinatriage_gui.widgets.card import CardView
 from retinatriage_gui.widgets.dialogs import confirm, file_to_open
 from retinatriage_gui.widgets.parts import button, column, frame, label, row, say
 
-BY_ITSELF = "It answers by itself when its tests of sight are entered."
+BY_ITSELF = "It is used automatically when its vision tests are entered."
 
 
 class _Model(NamedTuple):

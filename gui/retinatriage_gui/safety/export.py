@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QPushButton
 
+from retinatriage.words import counted
 from retinatriage_gui.history_access import HistoryAccess
 from retinatriage_gui.widgets.dialogs import file_to_write, tell
 
@@ -36,7 +37,7 @@ def _export(
 
     def written(count: int) -> None:
         ended()
-        whom = f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+        whom = counted(count, noun)
         tell(parent, "Exported", f"{path} holds {whom}.\n\nThe file is not encrypted: anyone who has it can read it.")
 
     parent, caption = pressed.window(), pressed.text()

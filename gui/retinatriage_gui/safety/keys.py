@@ -188,7 +188,7 @@ class ChangePassphrase(FormDialog):
 
     def _ask_to_keep_key(self) -> None:
         self.set_busy(False)
-        self.text.setText(f"The old passphrase leads to the old recovery key, so this one replaces it. {WHY_KEEP}")
+        self.text.setText(f"A new passphrase needs a new recovery key. {WHY_KEEP}")
         self.current.hide()
         self.new.hide()
         self.recovery.show()

@@ -90,7 +90,7 @@ def papers() -> None:
 
 
 def tests_of_sight() -> None:
-    """Tests of sight give a risk for each eye, and are drawn over time"""
+    """Vision tests give a risk for each eye, and are drawn over time"""
     from matplotlib.figure import Figure
 
     from retinatriage.care.sight import over_time

@@ -54,7 +54,7 @@ UNIT_OF = {f"{name}_unit": name for name in _WITH_UNITS}
 TARGETS = (
     _LABELS
     | {name: f"{_LABELS[of].partition(' (')[0]}: its date" for name, of in DATE_OF.items()}
-    | {"acuity_date": "Tests of sight: their date"}
+    | {"acuity_date": "Vision tests: their date"}
     | {name: f"{_LABELS[of]}: its unit" for name, of in UNIT_OF.items()}
 )
 """All that a column can be read as, with its label."""

@@ -176,14 +176,14 @@ def _uncontradicted(inputs: Inputs, rows: int, today: date) -> Inputs:
             suspect |= found(numbers(blamed), numbers(other))
     if not suspect.any():
         return inputs
-    mended = {name: Coded(column.codes.astype(np.int32), list(column.values)) for name, column in inputs.items()}
+    corrected = {name: Coded(column.codes.astype(np.int32), list(column.values)) for name, column in inputs.items()}
     places: dict[tuple[str, str], int] = {}
     for row in np.flatnonzero(suspect).tolist():
         before = _checked(inputs, row, today)
         after = without_contradictions(before)
         for name in before.entries.keys() - after.entries.keys():
-            column, problem = mended[name], after.problems.get(name, "")
+            column, problem = corrected[name], after.problems.get(name, "")
             column.codes[row] = places.setdefault((name, problem), len(column.values))
             if column.codes[row] == len(column.values):
                 column.values.append(Cell(problem=problem))
-    return mended
+    return corrected

@@ -23,6 +23,7 @@ from retinatriage.exchange.lists.coded import Coded
 from retinatriage.exchange.lists.headers import recognise
 from retinatriage.exchange.lists.layout import HEADER_WITHIN
 from retinatriage.exchange.lists.progress import Progress, quietly
+from retinatriage.words import counted
 
 MOST_BYTES = 1_000_000_000
 MOST_ROWS = 5_000_000
@@ -322,7 +323,7 @@ def _refuse_second_table(sheet: Sheet) -> None:
 def _evened(row: list[str], width: int, where: str) -> list[str]:
     if any(map(str.strip, row[width:])):
         raise RefusedError(
-            f"{where} has {len(row)} cells for {width} headers, so its values may be in the wrong columns. "
+            f"{where} has {counted(len(row), 'cell')} for {width} headers, so its values may be in the wrong columns. "
             "Put quotes round any value that holds the separator."
         )
     return row[:width] + [""] * (width - len(row))

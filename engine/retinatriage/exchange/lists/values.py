@@ -343,7 +343,7 @@ def _end_of_band(text: str, unit: Unit) -> str:
     """Return the higher end of a band of durations, such as “16-20 years” or “More than 20 years”."""
     is_band = unit.symbol == "years" and re.search(r"(?i)[0-9] ?[-–+]|to|than|over|under| or ", text)
     band = _BAND_OF_YEARS.fullmatch(text) if is_band else None
-    return f"{band[1]} years" if band else ""
+    return f"{band[1]} {unit.symbol}" if band else ""
 
 
 def _unit_in_cell(spec: Quantity, written: str) -> str:

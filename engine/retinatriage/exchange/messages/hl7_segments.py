@@ -12,6 +12,7 @@ from hl7lw.exceptions import Hl7Exception  # type: ignore[import-untyped]
 
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.messages.statements import MOST_RECORDS
+from retinatriage.words import counted
 
 _LINE = re.compile(r"[^\s\x1a\ufeff][^\r\n\x0b\x1c\x1a]*")
 _SEGMENT_NAME = re.compile(r"[A-Z][A-Z0-9]{2}")
@@ -26,9 +27,11 @@ def segments_in(text: str, parser: Hl7Parser) -> Iterator[Hl7Segment]:
     segment, unclosed, messages, end = None, 0, 0, 0
     for line, end in _lines(text):
         if line.startswith(_ENVELOPES):
-            counted = re.match(r"BTS.([0-9]{1,9})", line)
-            if counted and int(counted[1]) != messages:
-                raise RefusedError(f"A batch counts {counted[1]} messages, but holds {messages}. Export it again.")
+            trailer = re.match(r"BTS.([0-9]{1,9})", line)
+            if trailer and int(trailer[1]) != messages:
+                raise RefusedError(
+                    f"A batch counts {counted(int(trailer[1]), 'message')}, but holds {messages}. Export it again."
+                )
             segment, messages = None, 0
             unclosed += 1 if line[1] == "H" else -1
             continue

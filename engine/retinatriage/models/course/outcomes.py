@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from retinatriage.words import counted
+
 ANY, REFERABLE = "any_dr", "referable_dr"
 PAIR = (ANY, REFERABLE)
 """The order of a pair of risks."""
@@ -19,7 +21,7 @@ class Forecast(NamedTuple):
 
     @property
     def period(self) -> str:
-        return "1 year" if self.years == 1 else f"{self.years} years"
+        return counted(self.years, "year")
 
 
 FORECASTS = {f"{outcome}_{years}y": Forecast(outcome, years) for outcome in (REFERABLE, ANY) for years in HORIZONS}

@@ -103,7 +103,7 @@ def text_to_edit(code: str, name: str) -> str:
     try:
         return _as_text(_original(ENGLISH) | dict(load_language(code).phrases))
     except RefusedError:
-        return own or ""  # Shown as it is, to be mended.
+        return own or ""  # Shown as it is, to be corrected.
 
 
 def save_text(code: str, name: str, text: str) -> None:

@@ -37,7 +37,7 @@ def lay_out(batch: Batch, progress: Progress = quietly) -> list[Document]:
     documents = []
     for done, letter in enumerate(batch.letters):
         if not done % REPORT_EVERY:
-            progress("Setting the pages", done / len(batch))
+            progress("Laying out the pages", done / len(batch))
         documents.append(_letter(batch, letter))
     return documents
 
@@ -113,7 +113,7 @@ def _call_sheet(batch: Batch, progress: Progress) -> Document:
     sheets, y = [head + headers], top
     for done, call in enumerate(batch.calls):
         if not done % REPORT_EVERY:
-            progress("Setting the pages", done / len(batch))
+            progress("Laying out the pages", done / len(batch))
         row, below = _row(_cells(call), y)
         if below > BOTTOM and y > top:
             sheets.append(head + headers)

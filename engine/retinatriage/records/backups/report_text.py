@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from retinatriage.records.backups.carrying import Losses, NewerChanges
 from retinatriage.records.backups.restoring import RestoreReport
+from retinatriage.words import counted
 
 IDS_SHOWN = 20
-UNREAD = "The history in place is under a key that was not given, so its records could not be compared or kept."
+UNREAD = "The current history has a key that was not given, so its records could not be compared or kept."
 UNCOUNTED = "Check any merge, archiving or corrected ID since the last backup: damage to those cannot be counted."
 
 
@@ -34,7 +35,7 @@ def outcome_lines(report: RestoreReport) -> list[str]:
     if report.was_damaged and report.kept_newer:
         lines += _losses(report.losses)
     elif report.was_damaged:
-        lines.append("Anything saved after this backup that the damage hit is lost.")
+        lines.append("Anything saved after this backup is lost if it was in the damaged part.")
     if report.changes_key:
         lines.append(
             "The history now opens with the backup’s own passphrase or recovery key, and no longer with the one in use"
@@ -44,20 +45,20 @@ def outcome_lines(report: RestoreReport) -> list[str]:
 
 
 def _newer(newer: NewerChanges) -> str:
-    parts = [_counted(count, f"{kind.replace('_', ' ')} record") for kind, count in newer.records.items()]
+    parts = [counted(count, f"{kind.replace('_', ' ')} record") for kind, count in newer.records.items()]
     if newer.other_changes:
-        parts.append(_counted(newer.other_changes, "other change"))
+        parts.append(counted(newer.other_changes, "other change"))
     what = ", ".join(parts) or "the identifiers"
     if not newer.patient_ids:
         return what
-    return f"{what} of {_counted(len(newer.patient_ids), 'patient')} ({_listed(newer.patient_ids)})"
+    return f"{what} of {counted(len(newer.patient_ids), 'patient')} ({_listed(newer.patient_ids)})"
 
 
 def _losses(losses: Losses) -> list[str]:
     if losses.records is None:
         lines = ["Records saved after the last backup may be lost: the damage hides how many."]
     elif losses.records:
-        lines = [f"Lost {_counted(losses.records, 'record')}. Check these patients: {', '.join(losses.patient_ids)}."]
+        lines = [f"Lost {counted(losses.records, 'record')}. Check these patients: {', '.join(losses.patient_ids)}."]
     else:
         lines = ["No record was lost."]
     lines.append(UNCOUNTED)
@@ -70,12 +71,8 @@ def _erased(report: RestoreReport) -> list[str]:
     if not report.erased_again:
         return []
     return [
-        f"The backup holds {_counted(report.erased_again, 'patient')} who had since been erased. The erasure stands."
+        f"The backup holds {counted(report.erased_again, 'patient')} who had since been erased. The erasure stands."
     ]
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _listed(ids: Sequence[str]) -> str:

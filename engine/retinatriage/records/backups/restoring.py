@@ -46,6 +46,7 @@ from retinatriage.records.vault import credentials, locks
 from retinatriage.records.vault.keys import Key, KeyFile
 from retinatriage.records.vault.location import refuse_unsafe
 from retinatriage.records.vault.rekeying import finish_rekeying
+from retinatriage.words import counted
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ Decide = Callable[[RestoreReport], bool]
 
 
 def keep_if_damaged(report: RestoreReport) -> bool:
-    """Decide by default: restoring a sound history means going back, and restoring a damaged one means mending it."""
+    """Decide by default: restoring a sound history means going back, and restoring a damaged one means repairing it."""
     return report.was_damaged
 
 
@@ -98,7 +99,7 @@ def restore_backup(
 
 
 def salvage(secret: str | None = None) -> RestoreReport | None:
-    """Mend a damaged history from its own readable rows and its newest sound backup. `None` if it is sound."""
+    """Repair a damaged history from its own readable rows and its newest sound backup. `None` if it is sound."""
     with explained(home()):
         refuse_unsafe(home())
         if not (home() / DATABASE).exists() and not list_backups():
@@ -120,7 +121,7 @@ def salvage(secret: str | None = None) -> RestoreReport | None:
                     continue
                 return rebuild.finish(rebuild.compare(backup), keep_newer=_has_content(database))
         if not _has_content(database):
-            raise RefusedError(f"{database} is empty or missing, and no sound backup is within reach.")
+            raise RefusedError(f"{database} is empty or missing, and no undamaged backup can be found.")
         with _Rebuild(database, RestoreKeys(key, key, key, key_file, True)) as rebuild:
             return rebuild.finish(RestoreReport(None, was_damaged=True), keep_newer=True)
 
@@ -301,7 +302,8 @@ def _audit_detail(report: RestoreReport) -> str:
         parts.append("salvaged")
     if report.newer:
         parts.append(
-            f"{sum(report.newer.records.values())} newer records {'kept' if report.kept_newer else 'discarded'}"
+            f"{counted(sum(report.newer.records.values()), 'newer record')} "
+            f"{'kept' if report.kept_newer else 'discarded'}"
         )
     return "; ".join(parts)
 

@@ -69,7 +69,7 @@ class _DamagedDatabase:
 def copy_readable(path: Path, key: Key, target: Database, scratch_folder: Path) -> Salvaged:
     """Fill the empty `target` with all that can be read of a database that nobody has open, and upgrade it.
 
-    Rows may be left pointing at lost ones, and derived tables are left empty: `carrying.repair` mends both.
+    Rows may be left pointing at lost ones, and derived tables are left empty: `carrying.repair` fixes both.
     """
     source = _DamagedDatabase(path, key)
     _create_schema(source, target)

@@ -161,7 +161,7 @@ class Backups:
                 with drafting_own(second / newest.path.name) as draft:
                     shutil.copyfile(newest.path, draft)
                     if not filecmp.cmp(newest.path, draft, shallow=False):
-                        raise OSError(0, "The copy reads back wrong")
+                        raise OSError(0, "The copy differs from the backup")
                 status = replace(status, second_written=newest.time, same_disk=lost_with(self._folder, second))
                 self._thin(second, newest)
             except OSError as error:

@@ -20,6 +20,7 @@ from retinatriage.training.cohort import Cohort
 from retinatriage.training.datasets import column_checks, own_columns
 from retinatriage.validation.at_the_exam import DATES, at_the_exam
 from retinatriage.validation.groups import Group, patient_groups
+from retinatriage.words import counted
 
 COMBINATIONS_A_PAIR = 1000
 """Identical rows are one person's if their inputs have this many combinations for each pair of rows in the table."""
@@ -62,7 +63,7 @@ def training_table(
     and the `wanted` columns, which the catalogue is then told of.
     `ignored` are the headers that the analyst has left out.
     """
-    table, counted = at_the_exam(table)
+    table, dating = at_the_exam(table)
     own = list(like.own_inputs) if like else []
     inputs = [name for name in like.inputs if name in CATALOGUE] if like else None
     present = [name for name in (column_checks.PREDICTORS if inputs is None else inputs) if name in table.inputs]
@@ -107,12 +108,15 @@ def training_table(
         reasons = " ".join(f"“{header}” {reason}." for header, reason in unused.items())
         raise RefusedError(f"No input is left to learn from. {reasons} Say what a column holds with {HOW_TO_MAP}")
     warnings += _missed(table, [header for header, reason in unused.items() if reason == NO_INPUT], kept, y)
-    if counted:
-        warnings.append(counted)
+    if dating:
+        warnings.append(dating)
     rows = np.hstack([table.numbers(usable), own_columns.numbers(table, own)])[kept]
     persons = _persons(table, group, kept, np.hstack([values, rows[:, len(usable) :]]))
     if (people := persons.max() + 1) < len(kept):
-        warnings.append(f"The {len(kept):,} rows belong to {people:,} people. No person is split between folds.")
+        warnings.append(
+            f"The {counted(len(kept), 'row', 'belongs')} to {counted(people, 'person')}. No person is split between "
+            "folds."
+        )
 
     sex, age = table.numbers(["sex", "age"])[kept].T
     cohort = Cohort(

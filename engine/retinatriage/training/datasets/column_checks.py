@@ -13,6 +13,7 @@ from retinatriage.inputs.catalogue import CATALOGUE, EYE_GRADES, SYMPTOMS
 from retinatriage.inputs.kinds import Choice, Quantity
 from retinatriage.inputs.text import is_blank
 from retinatriage.validation.metrics import auc
+from retinatriage.words import agreeing, counted
 
 FEWEST_PEOPLE = 25
 """With the outcome, and without it. Fewer cannot fill ten folds inside a training set."""
@@ -50,8 +51,9 @@ def refuse_too_few(outcome: str, y: np.ndarray, persons: np.ndarray) -> None:
     cases = len(np.unique(persons[y == 1]))
     if min(cases, others := len(np.unique(persons)) - cases) < FEWEST_PEOPLE:
         raise RefusedError(
-            f"Too few cases or non-cases: {cases} people have “{outcome}” and {others} do not. Training needs at least "
-            f"{FEWEST_PEOPLE} of each, and is trustworthy only from about 100. Add patients."
+            f"Too few cases or non-cases: {counted(cases, 'person', 'has')} “{outcome}” and {others} "
+            f"{agreeing('does', others)} not. Training needs at least {FEWEST_PEOPLE} of each, and is trustworthy "
+            "only from about 100. Add patients."
         )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from retinatriage.errors import RefusedError
+from retinatriage.words import counted
 
 CREDIT = "Los Angeles County's screening cohorts, by Daskivich, Gandhi and Ogunyemi (Dryad, 10.5061/dryad.jwstqjqrm)."
 FITTING_FILE, TEST_FILE = "DRRisk_test_original.csv", "DRRisk_external_validation_original.csv"
@@ -54,6 +55,6 @@ def _complete_rows(path: Path) -> pd.DataFrame:
         raise RefusedError(f"{path} is not the Los Angeles table of that name, as Dryad has it: {error}") from error
     if len(people) != _PEOPLE[path.name]:
         raise RefusedError(
-            f"{path} has {len(people):,} rows, and should have {_PEOPLE[path.name]:,}. Download it again."
+            f"{path} has {counted(len(people), 'row')}, and should have {_PEOPLE[path.name]:,}. Download it again."
         )
     return people.dropna()

@@ -15,6 +15,7 @@ from retinatriage.training.datasets import los_angeles, published_prevalence
 from retinatriage.training.evaluation import evaluate_externally
 from retinatriage.training.labs.pooling import INFERENCE, LOS_ANGELES_WEIGHT
 from retinatriage.training.splits import INNER_FOLDS
+from retinatriage.words import counted
 
 _LEVEL = (
     "In type 2 diabetes its level of risk is that of US adults in 2005-2008. In type 1 it is that of published cohorts "
@@ -80,8 +81,9 @@ def with_wesdr(card: Card, pack: Pack, path: Path) -> Card:
         "WESDR, adults with later onset": adult & ~early,
     }
     learnt = (
-        f"The effects of onset, duration, insulin and type also draw on {wesdr.PEOPLE - len(people):,} people of all "
-        "ages in WESDR (Wisconsin, early 1980s), many with type 1 diabetes."
+        "The effects of onset, duration, insulin and type also draw on "
+        f"{counted(wesdr.PEOPLE - len(people), 'person')} of all ages in WESDR (Wisconsin, early 1980s), many with "
+        "type 1 diabetes."
     )
     card = replace(card, limits=(*card.limits[:2], _YOUNG, *card.limits[2:]))
     return _with_cohort(card, learnt, _figures(pack, people, groups), _WESDR_NOTE, wesdr.CREDIT)
@@ -91,8 +93,9 @@ def with_los_angeles(card: Card, pack: Pack, folder: Path) -> Card:
     """Add the test on the patients of 2018 to the card of a pack that learnt from those before."""
     people = los_angeles.held_out_cohort(folder)
     learnt = (
-        f"The effects of pressure and blood tests also draw on {len(los_angeles.fitting_cohort(folder)):,} patients of "
-        f"Los Angeles in 2015-2017, each at a weight of {LOS_ANGELES_WEIGHT:g}."
+        "The effects of pressure and blood tests also draw on "
+        f"{counted(len(los_angeles.fitting_cohort(folder)), 'patient')} of Los Angeles in 2015-2017, each at a weight "
+        f"of {LOS_ANGELES_WEIGHT:g}."
     )
     figures = _figures(pack, people, {"Los Angeles, 2018": np.ones(len(people), bool)})
     return _with_cohort(card, learnt, figures, _LOS_ANGELES_NOTE, los_angeles.CREDIT)

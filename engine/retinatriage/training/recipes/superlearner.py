@@ -40,6 +40,7 @@ from retinatriage.training.report.shap_plots import decision_plot
 from retinatriage.training.run_config import RunConfig
 from retinatriage.training.splits import cross_splits, subsample
 from retinatriage.validation.summary import summarise
+from retinatriage.words import counted
 
 CHAINED_ROUNDS = 20
 MOST_CLUSTERS = 6
@@ -160,9 +161,9 @@ def imputation_check(study: Study) -> Part:
         for place in places
     ]
     said = (
-        f"{len(jobs)} imputations of {len(cohort.rows):,} rows, each of {CHAINED_ROUNDS} rounds of random draws. The "
-        "chains have settled where the mean moves between halfway and the end by no more than about twice the SD "
-        "between imputations."
+        f"{len(jobs)} imputations of {counted(len(cohort.rows), 'row')}, each of {CHAINED_ROUNDS} rounds of random "
+        "draws. The chains have settled where the mean moves between halfway and the end by no more than about twice "
+        "the SD between imputations."
     )
     return Part(heading, [said], {"Imputation check": rows})
 

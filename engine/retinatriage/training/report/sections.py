@@ -22,6 +22,7 @@ from retinatriage.training.vision.tasks import TASKS
 from retinatriage.validation import text
 from retinatriage.validation.local import Validation
 from retinatriage.validation.summary import Summary, auc_difference, summarise
+from retinatriage.words import counted
 
 MOST_NAMED = 150
 PACK = "The pack"
@@ -38,7 +39,7 @@ def figures_part(heading: str, said: str, summary: Summary, pack: Pack) -> Part:
     sections = [s for s in (*text.overview(validation, None), *text.details(validation)) if s.rows]
     return Part(
         heading,
-        [f"{summary.rows:,} rows, of which {summary.cases:,} are cases. {said}", text.verdict(summary)],
+        [f"{counted(summary.rows, 'row')}, with {counted(summary.cases, 'case')}. {said}", text.verdict(summary)],
         {s.heading: [dict(zip(s.header, row, strict=True)) for row in s.rows] for s in sections},
         [plots.quality("Calibration, ROC, precision-recall and decision curves.", {PACK: summary})],
     )

@@ -19,6 +19,7 @@ from retinatriage.training.report.blanks import STAYS_HERE
 from retinatriage.training.report.sections import labels_of
 from retinatriage.validation.local import ENOUGH_CASES
 from retinatriage.validation.summary import THRESHOLDS, Summary, summarise
+from retinatriage.words import counted
 
 SUSPICIOUS_AUC = 0.95
 
@@ -43,7 +44,10 @@ def doubts(summary: Summary, patients: TrainingTable) -> Iterator[str]:
     """Yield a warning for each reason not to trust the model."""
     y = patients.cohort.y
     if (rarer := min(y.sum(), (1 - y).sum())) < ENOUGH_CASES:
-        yield f"The rarer class has only {rarer} rows. Under {ENOUGH_CASES}, the model and its figures are unsteady."
+        yield (
+            f"The rarer class has only {counted(rarer, 'row')}. Under {ENOUGH_CASES}, the model and its figures are "
+            "unsteady."
+        )
     if summary.auc.low <= 0.5:
         yield "The model is not clearly better than chance. Do not order patients by it."
     if summary.auc.value >= SUSPICIOUS_AUC:
@@ -68,7 +72,7 @@ def trained_card(
     return Card(
         title=f"{recipe.title}: {label}",
         population=(
-            f"{len(cohort.rows):,} rows of {patients.source}, of which {cohort.y.sum():,} had the outcome "
+            f"{counted(len(cohort.rows), 'row')} of {patients.source}, of which {cohort.y.sum():,} had the outcome "
             f"“{label}”. It is calibrated for people like them."
         ),
         method=recipe.method if outcome.lines is None else f"{recipe.method} {RANGES}",

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QWidget
 
 from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.words import counted
 from retinatriage_gui.widgets.parts import STRETCH, Item, button, column, frame, label, row, scrolling
 
 WIDTH, AROUND_THE_ROWS = 720, 110
@@ -85,4 +86,4 @@ class Offer(QDialog, Generic[V]):
 
 def _ago(day: datetime.date) -> str:
     months = (datetime.date.today() - day).days * 12 // 365
-    return f"{months} months" if months < 24 else f"{months // 12} years"
+    return counted(months, "month") if months < 24 else counted(months // 12, "year")

@@ -83,7 +83,7 @@ class Log(QWidget, Generic[Line]):
             self.count.setText(f"{len(self.list.things):,} shown. Enter or a double click opens the patient.")
             self.more.setVisible(len(lines) == PAGE)
             if not self.list.things:
-                self.say_empty("Nothing to show", "The history holds nothing that fits.")
+                self.say_empty("Nothing to show", "No entry matches.")
 
         self._ticket += 1
         ticket: int = self._ticket

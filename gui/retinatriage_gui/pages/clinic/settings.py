@@ -13,6 +13,7 @@ from retinatriage.inputs.kinds import Quantity
 from retinatriage.inputs.text import UnreadableError
 from retinatriage.inputs.units import Unit
 from retinatriage.models.library import load_model
+from retinatriage.words import counted
 from retinatriage_gui.context import Context
 from retinatriage_gui.safety.keys import ChangePassphrase
 from retinatriage_gui.widgets.fields import Select
@@ -23,7 +24,8 @@ CHOICES: Mapping[str, Mapping[Any, str]] = {
     "guideline": {"ada": "ADA", "nhs": "NHS England"},
     "units": {"conventional": "Conventional (%, mg/dL)", "si": "SI (mmol/mol, mmol/L)"},
     "theme": {"system": "As the system", "light": "Light", "dark": "Dark"},
-    "idle_lock_minutes": {0: "Never"} | {minutes: f"After {minutes} minutes" for minutes in (2, 5, 10, 15, 30, 60)},
+    "idle_lock_minutes": {0: "Never"}
+    | {minutes: f"After {counted(minutes, 'minute')}" for minutes in (2, 5, 10, 15, 30, 60)},
 }
 
 

@@ -9,6 +9,7 @@ from shiboken6 import isValid
 
 from retinatriage.care.record import Patient
 from retinatriage.records.history import History
+from retinatriage.words import counted
 from retinatriage_gui.history_access import HistoryAccess
 from retinatriage_gui.pages.patients.words import identifiers
 from retinatriage_gui.widgets.listing import Listing
@@ -87,8 +88,10 @@ class Finder(QWidget):
             self.list.choose(chosen)
         elif text and found:
             self.list.choose(found[0])
-        counts = {0: "No patient matches", 1: "1 match", MOST: f"The first {MOST} matches"}
-        self.caption.setText(counts.get(len(found), f"{len(found)} matches") if text else self._at_first * bool(found))
+        counts = {0: "No patient matches", MOST: f"The first {MOST} matches"}
+        self.caption.setText(
+            counts.get(len(found), counted(len(found), "match")) if text else self._at_first * bool(found)
+        )
         self.listed.emit()
         self._pick()
         self._pick_for = None

@@ -18,7 +18,7 @@ from retinatriage_gui.pages.patients.dialogs import Edit
 from retinatriage_gui.pages.patients.words import who
 from retinatriage_gui.widgets.form_dialog import Line
 
-LAPSES = "It shows wherever the plan does, and lapses when there is a new finding."
+LAPSES = "It shows wherever the plan does, and ends when there is a new finding."
 WHICH_EYES = {"Right eye": EYES[:1], "Left eye": EYES[1:], "Both eyes": EYES}
 
 Make = Callable[[Chart, date], Any]
@@ -85,7 +85,7 @@ class PlanButton(QPushButton):
         menu.addAction("&Refer…", self._refer)
         menu.addSeparator()
         menu.addAction("Set my own &date…", self._own_date)
-        menu.addAction("Poor sight is &long-standing…", self._long_standing)
+        menu.addAction("Poor vision is &long-standing…", self._long_standing)
 
     def _ask(self, title: str, make: Callable[[StepDialog], Make], **asked: Any) -> None:
         dialog = StepDialog(self, self._history, self._patient, title, make, **asked)
@@ -140,11 +140,11 @@ class PlanButton(QPushButton):
 
     def _long_standing(self) -> None:
         self._ask(
-            "Poor sight is long-standing",
+            "Poor vision is long-standing",
             lambda asked: _with(
                 decisions.mark_long_standing, WHICH_EYES[asked.choice.currentText()], asked.reason.text()
             ),
-            text=f"This closes a referral for that eye’s sight. {LAPSES}",
+            text=f"This closes a referral for that eye’s vision. {LAPSES}",
             reason=True,
             choices=tuple(WHICH_EYES),
         )

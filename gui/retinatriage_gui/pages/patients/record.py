@@ -110,7 +110,7 @@ def _inputs(record: Record[Assessment]) -> QWidget:
         rows.append((CATALOGUE[name].label, entry.typed + remark))
     for name, entry in record.content.on_record.items():
         day = record.content.recorded_on.get(name)
-        rows.append((CATALOGUE[name].label, f"{entry.typed}\non record{f' from {day}' if day else ''}"))
+        rows.append((CATALOGUE[name].label, f"{entry.shown}\non record{f' from {day}' if day else ''}"))
     return frame(column(table(("Input", "As typed"), rows), STRETCH, margins=(16, 12)))
 
 

@@ -8,6 +8,7 @@ from retinatriage.programme.worklist import line_of
 from retinatriage.records import audit
 from retinatriage.records.history import History
 from retinatriage.records.plans import Listed, View
+from retinatriage.words import counted
 from retinatriage_gui.context import Context
 from retinatriage_gui.widgets.listing import Listing
 from retinatriage_gui.widgets.parts import column, label, row
@@ -37,7 +38,7 @@ class PatientsBehind(QWidget):
         count, chosen = (max(self._asked, PAGE), self.listing.chosen()) if same else (PAGE, None)
         self._numbers, self._asked = numbers, 0
         self.listing.show_rows(())
-        patients = "1 patient" if len(numbers) == 1 else f"{len(numbers):,} patients"
+        patients = counted(len(numbers), "patient")
         self.count.setText(f"{patients}{whose}. Enter opens one." if numbers else f"Nobody{whose}.")
         self._fetch(count, chosen)
 

@@ -21,7 +21,7 @@ from retinatriage_gui.widgets.dialogs import confirm, file_to_write
 from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, say, scrolling
 
 WELCOME = (
-    "Check how well a model orders your own patients, and whether its risks are at the right level for them. Use the "
+    "Check how well a model ranks your own patients, and whether its risks are at the right level for them. Use the "
     "eye exams recorded here, or a file with one row a patient and a column of exam results. Pairs of exams check the "
     "forecasts."
 )

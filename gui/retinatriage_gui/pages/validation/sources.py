@@ -18,6 +18,7 @@ from retinatriage.validation.follow_up import follow_up_sample
 from retinatriage.validation.listed import listed_sample, needed, result_columns, result_settings
 from retinatriage.validation.recorded import recorded_sample
 from retinatriage.validation.sample import WITHIN_DAYS, Sample
+from retinatriage.words import counted
 from retinatriage_gui.context import Context
 from retinatriage_gui.pages.worklist.busy import Busy
 from retinatriage_gui.pages.worklist.columns_dialog import ColumnsDialog
@@ -59,7 +60,7 @@ class Sources(QWidget):
         self.file = button("From a file…", self._choose_file)
         self.within, self.header = choice("Longest time from assessment to exam"), choice("Column of exam results")
         for days in WAITS:
-            self.within.addItem(f"{days} days", days)
+            self.within.addItem(counted(days, "day"), days)
         self.within.setCurrentIndex(WAITS.index(WITHIN_DAYS))
         self.header.setPlaceholderText("Choose…")
         self.within.activated.connect(self.chosen)
@@ -72,7 +73,9 @@ class Sources(QWidget):
     def open_file(self, path: Path) -> None:
         def read(sheet: Sheet) -> None:
             self._take(sheet)
-            self.waiting.emit(f"Read {len(sheet.lines):,} rows from {sheet.title}. Choose the column of exam results.")
+            self.waiting.emit(
+                f"Read {counted(len(sheet.lines), 'row')} from {sheet.title}. Choose the column of exam results."
+            )
             if self.isVisible():
                 self.header.setFocus()
 

@@ -64,6 +64,6 @@ class Busy(QWidget):
     def _failed(self, error: Exception) -> None:
         self.stopped.emit()
         if isinstance(error, RefusedError):
-            tell(self.window(), "Cannot go on", str(error))
+            tell(self.window(), "Cannot continue", str(error))
         elif not isinstance(error, CancelledError):
             raise error

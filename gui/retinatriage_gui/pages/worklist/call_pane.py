@@ -16,6 +16,7 @@ from retinatriage.programme.overview import Overview, overview, what_to_say
 from retinatriage.programme.worklist import line_of
 from retinatriage.records.plans import Listed
 from retinatriage.records.text import LONGEST_NOTE
+from retinatriage.words import counted
 from retinatriage_gui.context import Context
 from retinatriage_gui.pages.patients.dialogs import ExamDialog
 from retinatriage_gui.pages.patients.plan_actions import PlanButton
@@ -47,7 +48,7 @@ class CallPane(QWidget):
         self.day.setFixedWidth(110)
         self.day.setPlaceholderText(Day.accepts)
         self.note.setPlaceholderText("Note")
-        for field, name in ((self.outcome, "What came of the contact"), (self.day, "Its date"), (self.note, "Note")):
+        for field, name in ((self.outcome, "Outcome of the contact"), (self.day, "Its date"), (self.note, "Note")):
             field.setAccessibleName(name)
         self.log = button("Log", self._log, "primary")
         self.day.returnPressed.connect(self._log)
@@ -76,7 +77,7 @@ class CallPane(QWidget):
         self._offer_outcomes()
         self._for_one.setVisible(len(chosen) == 1)
         if len(chosen) != 1:
-            self.who.setText(f"{len(chosen):,} patients" if chosen else "")
+            self.who.setText(counted(len(chosen), "patient") if chosen else "")
             say(self.reach, "What you log here goes on each one’s record." if chosen else "")
             return
         [listed] = chosen

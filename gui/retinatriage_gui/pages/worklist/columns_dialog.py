@@ -25,6 +25,7 @@ from retinatriage.inputs.checking import FOLLOWS_FROM
 from retinatriage.inputs.dates import DATE_ORDERS
 from retinatriage.inputs.kinds import Choice
 from retinatriage.inputs.vocabulary import split_words
+from retinatriage.words import counted
 from retinatriage_gui.widgets.listing import Listing
 from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, say
 from retinatriage_gui.worker import Worker
@@ -88,13 +89,13 @@ class ColumnsDialog(QDialog):
         body.setStretchFactor(self.listing, 1)
         self._body = frame(body)
         totals = ", not counting totals and footers" if sheet.totals else ""
-        title = label(f"{len(sheet.lines):,} rows in {sheet.title}{totals}", "title", wrap=True)
+        title = label(f"{counted(len(sheet.lines), 'row')} in {sheet.title}{totals}", "title", wrap=True)
         passed_over = label(role="small", wrap=True)
         cancel = button("Cancel", self.reject)
         cancel.setAutoDefault(False)
         buttons = row(label(aside, "small"), STRETCH, cancel, self.go)
         self.setLayout(column(title, passed_over, self._body, self.problem, buttons, gap=10, margins=(20, 16)))
-        say(passed_over, f"Passed over: {'; '.join(sheet.passed_over[:5])}." if sheet.passed_over else "")
+        say(passed_over, f"Skipped: {'; '.join(sheet.passed_over[:5])}." if sheet.passed_over else "")
         self.setWindowTitle("Check the columns")
         self.resize(SIZE.boundedTo(parent.window().size() - QSize(20, 10)))
         self._asking.hide()

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from retinatriage.records.history import History
 from retinatriage.records.identity_checks import IdentityCheck
+from retinatriage.words import counted
 from retinatriage_gui.history_access import HistoryAccess
 from retinatriage_gui.pages.patients.dialogs import MergeDialog
 from retinatriage_gui.widgets.dialogs import confirm
@@ -14,7 +15,7 @@ from retinatriage_gui.widgets.listing import Listing
 from retinatriage_gui.widgets.parts import STRETCH, button, label, row
 
 MOST_SHOWN = 500
-INTRO = "Until you answer, every finding stays in sight. Joining two patients cannot be undone."
+INTRO = "Until you answer, every finding still counts. Joining two patients cannot be undone."
 
 
 class IdentityChecksDialog(FormDialog):
@@ -26,7 +27,7 @@ class IdentityChecksDialog(FormDialog):
         self.question.setMinimumHeight(60)
         self.same = button("&Same person", lambda: self._answer(True))
         self.different = button("&Different people", lambda: self._answer(False))
-        self.all_filed = button("All filed rows are right…", self._accept_all, "quiet")
+        self.all_filed = button("Confirm all changed names…", self._accept_all, "quiet")
         answers = row(self.same, self.different, STRETCH, self.all_filed)
         super().__init__(parent, "Identities to check", INTRO, "Close", self.listing, self.question, answers)
         self.only_informs()
@@ -60,7 +61,7 @@ class IdentityChecksDialog(FormDialog):
 
     def _accept_all(self) -> None:
         filed = [check for check in self.listing.things if check.is_filed]
-        question = f"This confirms {len(filed):,} changed names and IDs. Nobody is merged."
+        question = f"This confirms {counted(len(filed), 'change')} of name or ID. Nobody is merged."
         if confirm(self, "The same people?", question, "Confirm"):
             self._settle(filed, same_person=True)
 

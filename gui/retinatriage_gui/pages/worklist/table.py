@@ -20,7 +20,7 @@ COLUMNS = {"Urgency": 11, "Due": 12, "ID": 10, "Name": 19, "Stage": 17, "Risk": 
 """With their widths in digits. The nameless one is for one of the clinic's own, and the last takes the rest."""
 SORTS = {"Urgency": "", "Due": "due", "ID": "id", "Name": "name", "Stage": "stage", "Risk": "risk"}
 OWN = list(COLUMNS).index("")
-RISK = "Of referable retinopathy now, or of the model’s first outcome if it has no such risk."
+RISK = "The risk of referable retinopathy now. A model without that risk shows its first outcome."
 _TOP = QModelIndex()
 
 

@@ -14,7 +14,7 @@ from retinatriage_gui.context import Context
 from retinatriage_gui.widgets.parts import STRETCH, column, label, row
 from retinatriage_gui.widgets.plot import Plot
 
-ESTIMATES = "Cases are sums of the model’s risks, and hold only as far as it fits this clinic: see Validation."
+ESTIMATES = "Expected cases come from the model’s risks. The Validation page checks those for this clinic."
 
 
 class WeekPane(QWidget):

@@ -8,6 +8,7 @@ from retinatriage.exchange.messages.id_systems import choose_id_system
 from retinatriage.exchange.messages.lab_patient import label_of
 from retinatriage.exchange.messages.local_codes import LocalCode, remember
 from retinatriage.exchange.messages.reading import LabFile
+from retinatriage.words import counted
 from retinatriage_gui.widgets.fields import Select
 from retinatriage_gui.widgets.form_dialog import FormDialog
 from retinatriage_gui.widgets.notice import Notice
@@ -29,7 +30,7 @@ class CodesDialog(FormDialog):
             self._add_code(local)
         # A test's name can be confidential, so those that nothing ties to an input wait to be asked for.
         self._others = [local for local in file.local_codes if not local.is_candidate][:MOST_SHOWN]
-        self.more = button(f"Show {len(self._others)} other codes", self._show_others, "quiet")
+        self.more = button(f"Show {counted(len(self._others), 'other code')}", self._show_others, "quiet")
         self.more.setAutoDefault(False)
         super().__init__(parent, "Codes and IDs", TEXT, "Remember", column(self._grid, self.more))
         self.more.setVisible(bool(self._others))

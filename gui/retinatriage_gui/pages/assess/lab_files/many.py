@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from retinatriage.exchange.messages.lab_patient import LabPatient
 from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.words import counted
 from retinatriage_gui.pages.assess.lab_files.offered import offered
 from retinatriage_gui.widgets.listing import Listing
 from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, say, scrolling, table
@@ -32,7 +33,7 @@ class Many(QDialog):
         panes.setStretch(0, 3)
         panes.setStretch(1, 2)
         buttons = row(self.one, STRETCH, button("Cancel", self.reject), self.add)
-        title = label(f"{len(patients):,} patients in this file", "title")
+        title = label(f"{counted(len(patients), 'patient')} in this file", "title")
         self.setLayout(layout := column(title, notice, panes, remarks, buttons, margins=(18, 14)))
         layout.setStretch(2, 1)
         say(remarks, " ".join(_remarks(len(patients), len(self.listable))))

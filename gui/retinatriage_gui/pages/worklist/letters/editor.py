@@ -148,7 +148,7 @@ def _name_of(code: str) -> str:
     try:
         return languages.load_language(code).name
     except RefusedError:
-        return code  # Its phrases need mending, here.
+        return code  # Its phrases need correcting, here.
 
 
 def _hint(part: str) -> str:
