@@ -78,7 +78,7 @@ def test_the_header_says_which_outcome_it_records(people, figures, header, outco
 def test_a_header_that_does_not_say_is_taken_as_any_retinopathy_aloud_and_never_recalibrated(people, run):
     people = people.rename(columns={"referable_dr": "result"})
     said = run(people, "result").stdout
-    assert "taken as any retinopathy. The share observed is nearer" in said
+    assert "taken as any retinopathy. The observed rate is nearer" in said
     assert "wrong outcome" in run(people, "result", "--adopt").stderr
     assert "taken as" not in run(people, "result", "--records", "referable_dr").stdout
 

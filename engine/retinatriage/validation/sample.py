@@ -128,8 +128,8 @@ def sample_of(
     exams = read_exams(columns_of(roster), roster.today.toordinal() if checked_on is None else checked_on)
     if checked_on is None and forecaster_for(pack) and (earlier := np.count_nonzero(exams.years[kept])):
         cautions.append(
-            f"For {counted(earlier, 'patient')} with an earlier graded exam, the time since it is counted to today. If "
-            "these results are older, their risks read too high."
+            f"For {counted(int(earlier), 'patient')} with an earlier graded exam, the time since it is counted to "
+            "today. If these results are older, their risks read too high."
         )
     eye = eye_of(outcome)
     return Sample(
