@@ -36,13 +36,6 @@ def scratch_file(folder: Path, mode: int = 0o600) -> Iterator[Path]:
         yield draft
 
 
-def parts_folder(draft: Path) -> Path:
-    """Create a folder for a library's temporary files, which is removed with the draft."""
-    folder = Path(f"{draft}-parts")
-    folder.mkdir(0o700)
-    return folder
-
-
 def clear_abandoned_drafts() -> None:
     """Remove the drafts of this login's processes that have ended. One on an absent drive waits for its return."""
     for entry in _listing(cache_folder() / _ENTRIES):
@@ -104,6 +97,6 @@ def _listing(folder: Path) -> list[Path]:
 
 
 def _remove(draft: Path) -> None:
-    shutil.rmtree(f"{draft}-parts", ignore_errors=True)
+    shutil.rmtree(f"{draft}-parts", ignore_errors=True)  # Release 0.1.0 kept a workbook's rows there.
     for suffix in (*JOURNALS, ""):
         Path(f"{draft}{suffix}").unlink(missing_ok=True)

@@ -11,7 +11,6 @@ from pathlib import Path
 import psutil  # noqa: F401  Loaded now, since another login may be unable to read the Python installation.
 
 from retinatriage.cli.history import unlocked_history
-from retinatriage.drafts import parts_folder
 from retinatriage.errors import RefusedError
 from retinatriage.files import drafting
 from retinatriage.paths import whose_history
@@ -98,7 +97,8 @@ def hold_open(pipe, recovery_key):
 def write_until_killed(pipe, path):
     with drafting(path) as draft:
         draft.write_text("Quentin Fictional")
-        (parts_folder(draft) / "rows").write_text("Quentin Fictional")
+        (parts := draft.with_name(f"{draft.name}-parts")).mkdir()
+        (parts / "rows").write_text("Quentin Fictional")
         pipe.send("writing")
         CONTEXT.Event().wait()
 

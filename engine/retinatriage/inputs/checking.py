@@ -190,9 +190,7 @@ def follow_dates(entries: dict[str, Entry], problems: Mapping[str, str], today: 
     for name, source in FOLLOWS_FROM.items():
         if source not in entries or name in problems:
             continue
-        since = date.fromisoformat(entries[source].typed)
-        completed = today.year - since.year - ((today.month, today.day) < (since.month, since.day))
-        years = completed if name == "age" else min(round((today - since).days / DAYS_A_YEAR, 1), completed + 0.9)
+        years = years_since(name, entries[source].typed, today)
         if name in entries and abs(float(entries[name].value) - years) > 1:
             label = CATALOGUE[source].label.lower()
             found[name] = f"{entries[name].typed} does not fit the {label}, which gives {years:g}. Mend or clear one."
@@ -206,6 +204,13 @@ def follow_dates(entries: dict[str, Entry], problems: Mapping[str, str], today: 
         if name not in entries or (name == "age" and int(float(entries[name].value)) != years):
             entries[name] = Entry(exact.typed, exact.value, exact.unit, derived_from=source)
     return found
+
+
+def years_since(name: str, iso_day: str, today: date) -> float:
+    """Return the age in completed years, or the duration in tenths of a year, that follows from its date."""
+    since = date.fromisoformat(iso_day)
+    completed = today.year - since.year - ((today.month, today.day) < (since.month, since.day))
+    return completed if name == "age" else min(round((today - since).days / DAYS_A_YEAR, 1), completed + 0.9)
 
 
 def follow_eyes(entries: dict[str, Entry]) -> None:

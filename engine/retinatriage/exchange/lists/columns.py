@@ -15,6 +15,7 @@ from retinatriage.exchange.lists.coded import Coded
 from retinatriage.exchange.lists.headers import EYE_FINDINGS, IGNORE, OUTCOME, SIDELESS, UNIT_OF, Meaning
 from retinatriage.inputs.catalogue import PRESSURES
 from retinatriage.inputs.cells import Cell, Retype, code, is_missing, read_cell, tidy
+from retinatriage.inputs.dates import possible_orders
 from retinatriage.inputs.grades import EyeFinding
 from retinatriage.inputs.vision import EYES
 from retinatriage.inputs.vocabulary import ENGLISH
@@ -152,6 +153,11 @@ class RawColumn:
             if counts[place] and (not is_missing(text) or code(text) == "none"):
                 found[text] += int(counts[place])
         return found
+
+    @cached_property
+    def date_orders(self) -> frozenset[str]:
+        """The orders of day, month and year that its dates leave open."""
+        return frozenset(possible_orders(map(tidy, self.texts.values), self.today))
 
     @property
     def codes(self) -> list[str]:

@@ -119,7 +119,8 @@ def is_absence(text: str, header: str) -> bool:
 
 def is_graded_text(text: str) -> bool:
     """Tell whether a cell words a finding otherwise than as yes or no."""
-    return not yes_or_no(text) and not is_missed(text) and read_finding(text) is not None
+    has_words = any(map(str.isalpha, text))
+    return has_words and not yes_or_no(text) and read_finding(text) not in (None, EyeFinding(NO_EXAM))
 
 
 def is_surely_a_grade(text: str) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cache, cached_property, partial
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +20,10 @@ from retinatriage.inputs.checking import (
     follow_eyes,
     number_of,
     without_contradictions,
+    years_since,
 )
+from retinatriage.inputs.dates import UNIX_EPOCH
+from retinatriage.inputs.kinds import Day
 
 Inputs = Mapping[str, Coded[Cell]]
 Dates = Mapping[str, Coded[date | None]]
@@ -128,6 +130,10 @@ def _imported_value(inputs: Inputs, cell: Cell) -> ImportedValue:
 
 
 def _numbers(name: str, column: Coded[Cell]) -> np.ndarray:
+    if isinstance(CATALOGUE.get(name), Day):
+        # A list has thousands of different dates, and numpy reads them all at once.
+        days = np.array([cell.entry.typed if cell.entry else "NaT" for cell in column.values], "datetime64[D]")
+        return np.asarray(np.where(np.isnat(days), np.nan, days.astype(float) + UNIX_EPOCH.toordinal())[column.codes])
     return column.array(lambda cell: number_of(name, cell.entry) if cell.entry else np.nan)
 
 
@@ -152,19 +158,27 @@ def _worse_eye(grades: Inputs) -> Coded[Cell]:
 
 
 def _following(name: str, own: Coded[Cell], source: str, dates: Coded[Cell], today: date) -> dict[str, Coded[Cell]]:
-    def follow(cell: Cell, day: Cell) -> tuple[Cell, Cell]:
-        if cell.problem or not day.entry:
-            return cell, day
-        entries = {source: day.entry, name: cell.entry} if cell.entry else {source: day.entry}
+    """Return the columns of an age or a duration and of its dates, once the one has followed the other."""
+
+    def follow(row: int) -> tuple[Cell, str]:
+        """Return the row's years, and any problem with its date."""
+        cell, day = own[row], dates[row].entry
+        if cell.problem or not day:
+            return cell, ""
+        entries = {source: day, name: cell.entry} if cell.entry else {source: day}
         problems = follow_dates(entries, {}, today)
         cell = Cell(problem=problems[name]) if name in problems else Cell(entries.get(name), "", cell.remark)
-        return cell, Cell(problem=problems[source]) if source in problems else day
+        return cell, problems.get(source, "")
 
-    both = combine(follow, own, dates)
-    years = both.map(itemgetter(0))
-    # Thousands of dates give a hundred ages, and all later work is done once for each value.
-    distinct = Coded.of(years.values)
-    return {name: Coded(distinct.codes[years.codes], distinct.values), source: both.map(itemgetter(1))}
+    # Thousands of dates give a hundred ages, and all later work is done once for each.
+    years = Coded.of(years_since(name, day.entry.typed, today) if day.entry else None for day in dates.values)
+    followed = once_for_each_kind((own.codes, years.codes[dates.codes]), follow)
+    cells = Coded.of(cell for cell, _ in followed.values)
+    problems = Coded.of(problem for _, problem in followed.values)
+    if any(problems.values):
+        by_row = Coded(problems.codes[followed.codes], problems.values)
+        dates = combine(lambda day, problem: Cell(problem=problem) if problem else day, dates, by_row)
+    return {name: Coded(cells.codes[followed.codes], cells.values), source: dates}
 
 
 def _uncontradicted(inputs: Inputs, rows: int, today: date) -> Inputs:

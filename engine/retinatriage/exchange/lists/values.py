@@ -48,8 +48,10 @@ ROUNDING = 0.02
 """How far one result may differ from itself in another unit."""
 HIGHEST_BARE_MMOL_MOL = 195
 
-_PLAIN_DAY = re.compile(r"(?!1969-12-31|1970-01-01)[0-9]{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])")
-"""In every calendar, and no stand-in for a missing date."""
+_PLAIN_DAY = re.compile(
+    r"(?!1969-12-31|1970-01-01)[0-9]{4}-(?!02-29|02-30|(?:0[2469]|11)-31)(?:0[1-9]|1[0-2])-(?:0[1-9]|[12][0-9]|3[01])"
+)
+"""In every year's calendar, and no stand-in for a missing date."""
 _BOTH_PRESSURES = re.compile(r"([^/]*[0-9])\s*[/\\x]\s*([0-9].*)")
 _AGE_AND_SEX = re.compile(r"([0-9].*?)[\s/,]*((?:fe)?male|[fm])", re.IGNORECASE)
 _IN_TWO_UNITS = re.compile(r"(.*?[0-9][^0-9(]*?)\s*(?:\(|/\s*(?=[0-9]))\s*([<>]?[0-9][^()]*)\)?")
@@ -164,7 +166,7 @@ def open_orders(raw: RawColumn) -> set[str]:
     stated = stated.replace("j", "d" if "a" in stated else "y").replace("a", "y").replace("t", "d")
     if raw.told and stated and stated not in DATE_ORDERS:
         raise raw.refuse("dmy for day first, mdy for month first or ymd for year first")
-    orders = possible_orders(map(tidy, raw.texts.values), raw.today)
+    orders = set(raw.date_orders)
     return {stated} if stated in DATE_ORDERS and orders and (raw.told or stated in orders) else orders
 
 
@@ -179,12 +181,20 @@ def read_dates(raw: RawColumn, proven: Collection[str]) -> Column:
         ways = [order for order in DATE_ORDERS if order in orders]
         return raw.ask(f"its dates, such as {example}, do not settle {first}.", ways)
     name, order = raw.meaning.name, orders.pop() if orders else ""
-    retype, last = _as_date(name, order, raw.today), raw.today.isoformat()
+    days_ahead = spec.days_ahead if isinstance(spec := CATALOGUE.get(name), Day) else 0
+    retype, last = _as_date(name, order, raw.today, days_ahead), raw.today.isoformat()
+
+    def is_plain(iso: str) -> bool:
+        return _PLAIN_DAY.fullmatch(iso) is not None and "1901" < iso <= last
 
     def read(text: str) -> Cell:
         # Most dates are plain ones, and a long list has thousands.
-        if _PLAIN_DAY.fullmatch(text) and "1901" < text <= last:
+        if is_plain(text):
             return Cell(Entry(text, text))
+        if text.isascii() and len(text) <= LONGEST_TEXT:
+            iso, remark = to_iso(text, order, raw.today, days_ahead)
+            if is_plain(iso):
+                return Cell(Entry(iso, iso), "", remark)
         return read_cell(name if name in CATALOGUE else "last_exam_date", text, retype, raw.today)
 
     cells = raw.texts.map(read)
@@ -297,10 +307,9 @@ def _day_of_event(text: str, today: date) -> date | None:
     return min(days, key=lambda day: bool(impossible_death(day, today)), default=None)
 
 
-def _as_date(name: str, order: str, today: date) -> Retype:
+def _as_date(name: str, order: str, today: date, days_ahead: int) -> Retype:
     # People were born and diagnosed on the first day of 1970, but no exam or test on a list is that old.
     real = str(UNIX_EPOCH) if name in ("birth_date", "diagnosis_date") else ""
-    days_ahead = spec.days_ahead if isinstance(spec := CATALOGUE.get(name), Day) else 0
 
     def retype(text: str) -> tuple[str, str]:
         iso, remark = to_iso(text, order, today, days_ahead)
