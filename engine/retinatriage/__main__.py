@@ -28,7 +28,7 @@ def main() -> None:
     if not sys.argv[1:]:
         sys.exit(resolve_name("retinatriage_gui.app:main")())
     # Imports make many objects and no garbage.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     # Left to read them itself, click on Windows turns a patient's ID such as `~` or `A*` into a path.
     resolve_name("retinatriage.cli.main:main")(sys.argv[1:])
 

@@ -150,8 +150,9 @@ def test_the_quick_paths_give_what_each_row_alone_gives(kind, blanks, seed):
         outcome = replace(outcome, member=replace(outcome.member, interaction=curve))
     member, scorer, walks = outcome.member, outcome.scorer(pack.reference), SampledGame(row, pack.reference, 2).walks
     assert scorer.walked(walks).ravel() == pytest.approx(probability(member.log_odds(np.asarray(walks))), abs=1e-12)
-    means = Scorer(member, None, pack.reference).coalitions(row).mean(axis=1)
-    np.testing.assert_allclose(scorer.coalitions(row).mean(axis=1), means, atol=1e-12)
+    known = np.random.default_rng(seed).permutation(np.flatnonzero(~np.isnan(row))).tolist()
+    means = Scorer(member, None, pack.reference).coalitions(row, known).mean(axis=1)
+    np.testing.assert_allclose(scorer.coalitions(row, known).mean(axis=1), means, atol=1e-12)
     assert scorer.filled(row[None]).mean() == pytest.approx(means[-1], abs=1e-12)
 
 

@@ -24,7 +24,7 @@ _SPAN = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entry:
     """One checked value. Reading `typed` again gives the same entry."""
 

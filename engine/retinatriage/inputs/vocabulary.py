@@ -65,9 +65,9 @@ def translate(words: Sequence[str], glossary: Glossary) -> list[str]:
     translated: list[str] = []
     start = 0
     while start < len(words):
-        lengths = range(min(LONGEST_PHRASE, len(words) - start), 0, -1)
-        phrases = (tuple(words[start : start + length]) for length in lengths)
-        phrase = next((each for each in phrases if each in glossary), (words[start],))
+        phrase = tuple(words[start : start + LONGEST_PHRASE])
+        while len(phrase) > 1 and phrase not in glossary:
+            phrase = phrase[:-1]
         translated += glossary.get(phrase, phrase)
         start += len(phrase)
     return translated

@@ -4,7 +4,7 @@ An outcome named `eye_…` is about the eye whose tests stand in the `right_…`
 outcome for the patient's mirror image.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -88,8 +88,9 @@ def _mean(first: Estimate, second: Estimate) -> Estimate:
     """Average a person's two estimates, which differ only by rounding and sampling, so as to favour neither eye."""
 
     def halfway(one: Mapping[str, float], other: Mapping[str, float]) -> dict[str, float]:
-        names: Iterable[str] = sorted({*one, *other})
-        return largest_first(names, [(one.get(name, 0) + other.get(name, 0)) / 2 for name in names])
+        names = sorted({*one, *other})
+        (means,) = largest_first(names, np.array([[(one.get(name, 0) + other.get(name, 0)) / 2 for name in names]]))
+        return means
 
     numbers = {
         name: (getattr(first, name) + getattr(second, name)) / 2

@@ -65,15 +65,24 @@ class AveragedTerm:
         own = row[self.places, None]
         return self._term.terms(self._columns(own, np.isnan(own[:, 0]).tolist()))
 
-    def add_to(self, log_odds: np.ndarray, rows: np.ndarray) -> None:
-        """Add each row's term to `log_odds`, which run over rows and then reference rows."""
+    def of_rows(self, rows: np.ndarray) -> tuple[np.ndarray, list[tuple[np.ndarray, np.ndarray]]]:
+        """Return the rows' terms in two parts.
+
+        The first is a column of those that are alike for all reference rows, with 0 for the rest. The second holds the
+        rest: the places of some rows, and their terms by reference row.
+        """
         own = rows.T[self.places, :, None]
         blank = np.isnan(own[..., 0])
         patterns = (1 << np.arange(len(own))) @ blank
+        alike, varying = np.zeros((len(rows), 1)), []
         for pattern in set(patterns.tolist()):
-            alike = np.flatnonzero(patterns == pattern)
-            which = slice(None) if len(alike) == len(rows) else alike
-            log_odds[which] += self._term.terms(self._columns(own[:, which], blank[:, alike[0]].tolist()))
+            which = np.flatnonzero(patterns == pattern)
+            terms = self._term.terms(self._columns(own[:, which], blank[:, which[0]].tolist()))
+            if terms.shape[-1] == 1:
+                alike[which] = terms
+            else:
+                varying.append((which, terms))
+        return alike, varying
 
     def by_coalition(self, row: np.ndarray, known: Sequence[int]) -> np.ndarray:
         """Return the term for each coalition of the `known` places, on the axes of `held_on_axis`."""

@@ -99,7 +99,7 @@ class OnsetTerm(Struct, frozen=True):
 
     def _years_of_type_1(self, age: Column, years: Column, kind: Column) -> np.ndarray:
         """Return the durations to use in type 1, which has mostly lasted longer than the reference rows' diabetes."""
-        if not years.blank:
+        if not years.blank or TYPE_1 not in kind.values:
             return years.values
         ranks = (years.reference.argsort(kind="stable").argsort() + 0.5) / len(years.reference)
         return np.where(kind.values == TYPE_1, self.share_of_life * ranks * age.values, years.values)

@@ -241,12 +241,13 @@ class Pack(Struct, frozen=True, kw_only=True, dict=True):
     def _exact_game(self, row: np.ndarray, players: int) -> tuple[ExactGame, np.ndarray]:
         game = ExactGame(players)
         # A value that every reference row shares changes no risk, so leaving it out halves the work.
+        blank = np.isnan(row)
         idle = (row == self.reference[0]) & ~self._varies
-        coalitions = self._probabilities(methodcaller("coalitions", np.where(idle, np.nan, row))).values()
+        known, left_out = np.flatnonzero(~blank).tolist(), (blank | idle).tolist()
+        taken = [place for place in self._joint_first if not left_out[place]]
+        coalitions = self._probabilities(methodcaller("coalitions", np.where(idle, np.nan, row), taken)).values()
         risks = np.array([each @ _evenly(each.shape[1]) for each in coalitions])
-        if risks.shape[1] < 1 << players:
-            risks = risks.take(game.subsets(tuple(np.flatnonzero(~idle[~np.isnan(row)]).tolist())), axis=1)
-        return game, risks
+        return game, risks.take(game.subsets(tuple(map(known.index, taken))), axis=1)
 
     def ranges(self, row: np.ndarray) -> np.ndarray:
         """Return the low and the high end of each outcome's range."""
@@ -293,17 +294,31 @@ class Pack(Struct, frozen=True, kw_only=True, dict=True):
         )
 
     def _probabilities(self, ask: Callable[[Scorer], np.ndarray], draws: slice = slice(1)) -> dict[str, np.ndarray]:
-        own_risks = {name: ask(scorer) for name, scorer in self._scorers.items()}
         risks: dict[str, np.ndarray] = {}
+        shares: dict[str, np.ndarray] = {}
         for name, outcome in self.outcomes.items():
-            own = own_risks[name] if outcome.and_within is None else own_risks[name] * own_risks[outcome.and_within]
-            risks[name] = own if outcome.within is None else own * risks[outcome.within]
+            own = ask(self._scorers[name])
+            if name in self._second_wholes:
+                shares[name] = own.copy()
+            if outcome.and_within:
+                own = _times(own, shares[outcome.and_within])
+            risks[name] = _times(own, risks[outcome.within]) if outcome.within else own
             if outcome.calibration is not None:
                 slopes, shifts = outcome.calibration[draws].T[..., None].astype(own.dtype)
                 risks[name] = probability(slopes * logit(risks[name]) + shifts)
                 for whole in filter(None, (outcome.within, outcome.and_within)):
                     risks[name] = np.minimum(risks[name], risks[whole])
         return risks
+
+    @cached_property
+    def _second_wholes(self) -> set[str | None]:
+        return {outcome.and_within for outcome in self.outcomes.values()}
+
+    @cached_property
+    def _joint_first(self) -> list[int]:
+        """The inputs' places, those of joint terms first."""
+        joint = {place for scorer in self._scorers.values() for place in scorer.joint_places}
+        return sorted(range(len(self.inputs)), key=lambda place: place not in joint)
 
     @cached_property
     def _varies(self) -> np.ndarray:
@@ -337,20 +352,26 @@ def estimates(
     blanks: Sequence[str],
 ) -> dict[str, Estimate]:
     """Gather an estimate for each outcome of `labels`, from arrays whose first axis runs over those outcomes."""
-    by_outcome = zip(labels.items(), *(array.tolist() for array in (*shapley, ranges, swings)), strict=True)
+    numbers = (array.tolist() for array in (shapley.baselines, shapley.risks, shapley.errors, ranges))
+    bars = largest_first(players, shapley.values), largest_first(blanks, swings)
     return {
-        name: Estimate(
-            label=label,
-            risk=risk,
-            low=min(low, risk),
-            high=max(high, risk),
-            baseline=baseline,
-            contributions=largest_first(players, values),
-            swings=largest_first(blanks, moves),
-            error=error,
+        name: Estimate(label, risk, min(low, risk), max(high, risk), baseline, contributions, moves, error)
+        for (name, label), baseline, risk, error, (low, high), contributions, moves in zip(
+            labels.items(), *numbers, *bars, strict=True
         )
-        for (name, label), baseline, risk, values, error, (low, high), moves in by_outcome
     }
+
+
+def largest_first(names: Sequence[str], values: np.ndarray) -> list[dict[str, float]]:
+    """Return each row of `values` by name, the largest in size first."""
+    orders = np.argsort(-np.abs(values), axis=1, kind="stable").tolist()
+    return [{names[place]: own[place] for place in order} for own, order in zip(values.tolist(), orders, strict=True)]
+
+
+def _times(own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Multiply, over `own` where the product fits. A third array of all coalitions would outgrow the cache."""
+    fits = own.shape == other.shape and own.dtype == other.dtype
+    return np.asarray(np.multiply(own, other, out=own if fits else None))
 
 
 @cache
@@ -362,7 +383,3 @@ def _range(probabilities: np.ndarray) -> tuple[float, float]:
     # Two single partitions take a tenth of the time of np.quantile.
     values, outside = probabilities.ravel(), round(TAIL * (probabilities.size - 1))
     return float(np.partition(values, outside)[outside]), float(np.partition(values, -1 - outside)[-1 - outside])
-
-
-def largest_first(names: Iterable[str], values: Iterable[float]) -> dict[str, float]:
-    return dict(sorted(zip(names, values, strict=True), key=lambda item: -abs(item[1])))

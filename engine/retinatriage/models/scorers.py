@@ -1,5 +1,6 @@
 """A member's probabilities when a reference population stands in for whatever is not known."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ class Scorer:
     """With more known inputs than this, Shapley values are sampled."""
     rounds = 1
     """How many walks start from each reference row."""
+    joint_places: Sequence[int] = ()
+    """Of the inputs that `coalitions` is quickest with if they come first."""
 
     def __init__(self, member: Member, lines: np.ndarray | None, reference: np.ndarray) -> None:
         self._member, self._reference = member, reference
@@ -35,9 +38,8 @@ class Scorer:
         slopes, shifts = self._lines.T[..., None]
         return probability(slopes * self._log_odds(row[None]) + shifts)
 
-    def coalitions(self, row: np.ndarray) -> np.ndarray:
-        """For each subset of the row's known inputs; bit i of a subset's index stands for the i-th known input."""
-        known = np.flatnonzero(~np.isnan(row))
+    def coalitions(self, row: np.ndarray, known: list[int]) -> np.ndarray:
+        """For each subset of the inputs at the `known` places; bit i of a subset's index stands for the i-th."""
         rows = np.tile(row, (1 << len(known), 1))
         rows[:, known] = np.where(np.arange(len(rows))[:, None] >> np.arange(len(known)) & 1, row[known], np.nan)
         return self.filled(rows)
@@ -88,6 +90,7 @@ class Additive(Scorer):
         self._reference_log_odds = member.intercept + self._reference_terms.sum(axis=0)
         self._joint = AveragedTerm(member.joint, reference) if member.joint else None
         self._refitted_joint = AveragedTerm(refits.joint, reference) if refits and refits.joint else None
+        self.joint_places = member.joint.places if member.joint else ()
 
     def refitted(self, row: np.ndarray) -> np.ndarray:
         if self._refits is None:
@@ -102,24 +105,22 @@ class Additive(Scorer):
             log_odds += self._refitted_joint.of_row(row)
         return probability(log_odds)
 
-    def coalitions(self, row: np.ndarray) -> np.ndarray:
-        if not (odds := self._odds(row)):
-            return super().coalitions(row)
-        players = len(odds.factors)
-        against = np.empty((2,) * players + (len(self._reference),))
-        # The coalitions that are worked out so far. Each further input doubles them.
-        done = [slice(None) if player in odds.joint else slice(1) for player in reversed(range(players))]
-        against[tuple(done)] = odds.start
-        for player, factor in enumerate(odds.factors):
-            if player not in odds.joint:
-                without = against[tuple(done)]
-                done[-1 - player] = slice(1, 2)
-                np.multiply(without, factor, out=against[tuple(done)])
-                done[-1 - player] = slice(None)
-        return from_odds_against(against.reshape(1 << players, -1))
+    def coalitions(self, row: np.ndarray, known: list[int]) -> np.ndarray:
+        if not (odds := self._odds(row, known)):
+            return super().coalitions(row, known)
+        # The first block holds each coalition of the inputs up to the joint term's last.
+        first, start, count = max(odds.joint, default=-1) + 1, odds.start, len(self._reference)
+        for player in sorted({*range(first)}.difference(odds.joint)):
+            start = start * np.where(held_on_axis(player), odds.factors[player], 1)
+        blocks = np.empty((1 << len(known) - first, count << first))
+        blocks[0].reshape(*[2] * first, count)[:] = start
+        # Each further input doubles the blocks that are worked out.
+        for step, factor in enumerate(np.tile(odds.factors[first:], 1 << first)):
+            np.multiply(blocks[: 1 << step], factor, out=blocks[1 << step : 2 << step])
+        return from_odds_against(blocks.reshape(-1, count))
 
     def walked(self, walks: Walks) -> np.ndarray:
-        if not (odds := self._odds(walks.row)):
+        if not (odds := self._odds(walks.row, np.flatnonzero(~np.isnan(walks.row)).tolist())):
             return super().walked(walks)
         factors, count = odds.factors, len(self._reference)
         factors[list(odds.joint)] = 1
@@ -132,9 +133,8 @@ class Additive(Scorer):
         against *= starts.take(walks.subsets(odds.joint) * count + walks.origins)
         return from_odds_against(against)
 
-    def _odds(self, row: np.ndarray) -> _Odds | None:
+    def _odds(self, row: np.ndarray, known: list[int]) -> _Odds | None:
         """Return `None` where a product of them could overflow."""
-        known = np.flatnonzero(~np.isnan(row)).tolist()
         changes = (self._reference_terms - self._tables.terms(row[None]).T)[known]
         start = self._reference_log_odds
         joint: tuple[int, ...] = ()
@@ -164,7 +164,11 @@ class Additive(Scorer):
         rows = self._with_constants(rows)
         blank = np.isnan(rows)
         known = self._tables.intercept + np.where(blank, 0, self._tables.terms(rows)).sum(axis=1, keepdims=True)
-        log_odds = known + blank.astype(float) @ self._reference_terms if blank.any() else known
-        if self._joint:
-            self._joint.add_to(log_odds, rows)
+        alike, varying = self._joint.of_rows(rows) if self._joint else (0, [])
+        if not blank.any():
+            return np.asarray(known + alike)
+        log_odds = blank.astype(float) @ self._reference_terms
+        log_odds += known + alike
+        for which, terms in varying:
+            log_odds[which] += terms
         return np.asarray(log_odds)

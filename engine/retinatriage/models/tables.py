@@ -26,7 +26,8 @@ def scaled(values: np.ndarray, log: bool) -> np.ndarray:
 
 
 def probability(log_odds: np.ndarray) -> np.ndarray:
-    return np.asarray(1 / (1 + np.exp(-np.maximum(log_odds, LOWEST_LOG_ODDS))))
+    against = np.asarray(np.maximum(log_odds, float(LOWEST_LOG_ODDS)))
+    return from_odds_against(np.exp(np.negative(against, out=against), out=against))
 
 
 def from_odds_against(odds: np.ndarray) -> np.ndarray:

@@ -114,7 +114,7 @@ def _of_table(table: Table) -> Iterator[Arrival]:
             raise RefusedError(
                 f"{table.sheet.title}, row {table.lines[rows[0]]}: {error} Nothing was imported."
             ) from None
-        yield Arrival(person, imported, phone[:LONGEST_NAME], own, table.shares_id(rows[0]))
+        yield Arrival(person, imported, phone[:LONGEST_NAME], own, bool(table.sharing_ids[rows[0]]))
 
 
 def _kind_of(table: Table) -> Literal["list", "results", "lab file"]:
@@ -130,7 +130,7 @@ def _kind_of(table: Table) -> Literal["list", "results", "lab file"]:
 
 def _ids_and_people(table: Table) -> tuple[Sequence[str], Sequence[str]]:
     """Return each row's ID and whose row it is, with a stand-in for both where it has no ID or a placeholder."""
-    sharing = {(table.ids[row], table.people[row]) for row in range(len(table)) if table.shares_id(row)}
+    sharing = {(table.ids[row], table.people[row]) for row in np.flatnonzero(table.sharing_ids).tolist()}
     holders = Counter(shared_id for shared_id, _ in sharing)
     unusable = {"", *(shared_id for shared_id, count in holders.items() if count > MOST_WITH_ONE_ID)}
     if unusable.isdisjoint(table.ids):

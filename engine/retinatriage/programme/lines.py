@@ -1,7 +1,7 @@
 """A ranking in words, the same in the window and in a file."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -24,19 +24,28 @@ SHARED_ID = "Another row has this ID with another name, birth date, sex or age. 
 
 class Lines:
     def __init__(self, ranking: Ranking) -> None:
-        self._ranking, self._roster = ranking, ranking.roster
+        roster = ranking.roster
+        self._ranking, self._roster = ranking, roster
+        self._ids, self._names, self._phones = (
+            np.array(each, object) for each in (roster.ids, roster.names, roster.phones)
+        )
+        for row in np.flatnonzero(self._ids == "").tolist():
+            self._ids[row] = f"row {roster.lines[row]}"
+        self._levels = ranking.actions.map(lambda action: action.level)
+        self._actions = ranking.actions.map(lambda action: action.text)
+        self._due_dates = ranking.actions.map(lambda action: str(action.next_exam or ""))
+        self._exam_dates = roster.cells("last_exam_date").map(lambda cell: cell.entry.typed if cell.entry else "")
         self._worded: dict[int, dict[int, str]] = {}
 
     def columns(self, rows: np.ndarray) -> dict[str, Sequence[Any]]:
         """Return these rows' values by header, with `None` for a blank number."""
-        ranking, roster, listed = self._ranking, self._roster, rows.tolist()
-        lines, actions = roster.lines[rows].tolist(), ranking.actions.take(rows)
+        ranking = self._ranking
         own = f"{ranking.pack.id} {ranking.pack.version}"
         models = own, f"{ranking.with_sight.id} {ranking.with_sight.version} with {own}"
         statuses = [status.text for status in Status]
         return {
-            "row": [line or None for line in lines],
-            "patient_id": [roster.ids[row] or f"row {line}" for row, line in zip(listed, lines, strict=True)],
+            "row": [line or None for line in self._roster.lines[rows].tolist()],
+            "patient_id": self._ids[rows].tolist(),
             "rank": [place or None for place in ranking.ranks[rows].tolist()],
             **{
                 name: _with_blanks(risks[rows].round(DIGITS))
@@ -44,13 +53,11 @@ class Lines:
             },
             "status": [statuses[status] for status in ranking.statuses[rows].tolist()],
             "reasons": self._reasons(rows),
-            "urgency": [action.level for action in actions],
-            "action": [action.text for action in actions],
-            "last_exam_date": [
-                cell.entry.typed if cell.entry else "" for cell in roster.cells("last_exam_date").take(rows)
-            ],
-            "name": [roster.names[row] for row in listed],
-            "phone": [roster.phones[row] for row in listed],
+            "urgency": self._levels.take(rows),
+            "action": self._actions.take(rows),
+            "last_exam_date": self._exam_dates.take(rows),
+            "name": self._names[rows].tolist(),
+            "phone": self._phones[rows].tolist(),
             "problems": self._problems(rows),
             "model": [models[tested] for tested in ranking.tested[rows].tolist()],
             "due_date": self._due_dates.take(rows),
@@ -61,10 +68,10 @@ class Lines:
         ranking = self._ranking
         main = ranking.reasons[rows]
         phrases = np.full(main.shape, "", object)
-        for signed in np.unique(main[main != 0]).tolist():
+        for signed in set(main[main != 0].tolist()):
             where, places = np.nonzero(main == signed)
             phrases[where, places] = self._phrases(signed, rows[where])
-        reasons = ["; ".join(filter(None, three)) for three in phrases.tolist()]
+        reasons = ["; ".join(three).rstrip("; ") for three in phrases.tolist()]
         for place in np.flatnonzero((main[:, 0] == 0) | ranking.by_rule[rows] | (ranking.kept[rows] != rows)).tolist():
             row = rows[place]
             if ranking.kept[row] != row:
@@ -78,7 +85,7 @@ class Lines:
         return reasons
 
     def _problems(self, rows: np.ndarray) -> list[str]:
-        problems = [SHARED_ID if self._roster.shares_id(row) else "" for row in rows.tolist()]
+        problems = [SHARED_ID if is_shared else "" for is_shared in self._roster.sharing_ids[rows].tolist()]
         for said, noted in self._notes:
             for place in np.flatnonzero(noted[said.codes[rows]]).tolist():
                 problems[place] = f"{problems[place]} {said[rows[place]]}".lstrip()
@@ -121,10 +128,6 @@ class Lines:
         return [said for said in found if any(said.values)]
 
     @cached_property
-    def _due_dates(self) -> Coded[str]:
-        return self._ranking.actions.map(lambda action: str(action.next_exam or ""))
-
-    @cached_property
     def _exams(self) -> Coded[Cell]:
         findings, days = self._ranking.exams.findings, self._ranking.exams.days.astype(int)
         clear = self._roster.numbers(["last_exam_grade"])[:, 0] == GRADES.index("none")
@@ -135,15 +138,18 @@ class Lines:
 
     @cached_property
     def _notes(self) -> list[tuple[Coded[str], np.ndarray]]:
-        notes = (Coded(c.codes, [_note(name, cell) for cell in c.values]) for name, c in self._roster.inputs.items())
-        return [(said, np.array(list(map(bool, said.values)))) for said in notes if any(said.values)]
+        """For each input that has any, what is said of its cells, and of which of them."""
+        notes = []
+        for name, cells in self._roster.inputs.items():
+            if any(noted := [bool(cell.problem or cell.remark) for cell in cells.values]):
+                notes.append((cells.map(partial(_note, name)), np.array(noted)))
+        return notes
 
 
 def _with_blanks(numbers: np.ndarray) -> list[float | None]:
-    listed: list[float | None] = numbers.tolist()
-    for place in np.flatnonzero(np.isnan(numbers)).tolist():
-        listed[place] = None
-    return listed
+    boxed = numbers.astype(object)
+    boxed[np.isnan(numbers)] = None
+    return list(boxed.tolist())
 
 
 def _note(name: str, cell: Cell) -> str:

@@ -26,6 +26,7 @@ CLOSE = 0.85
 TANGLED = 0.5
 """What a row's inputs add only together, as a share of the leader's size, above which all are compared more exactly."""
 SAMPLE = 1000
+COMPARED_AT_ONCE = 8192
 ENOUGH_AGREEMENT = 0.985
 YOUNG, DURATIONS = 50, 8
 """Under this age, so many durations stand in for a patient's own where the pack counts the age at onset."""
@@ -89,22 +90,24 @@ class Reasons:
 
     def _thorough(self, rows: np.ndarray, risks: np.ndarray) -> np.ndarray:
         effects = self._first(rows)
-        for place, known in enumerate(~np.isnan(rows.T)):
-            effects[known, place] = (effects[known, place] + self._last(rows[known], risks[known], place)) / 2
+        known = np.argwhere(~np.isnan(rows))
+        for start in range(0, len(known), COMPARED_AT_ONCE):
+            which, places = known[start : start + COMPARED_AT_ONCE].T
+            effects[which, places] = (effects[which, places] + self._last(rows[which], risks[which], places)) / 2
         return effects
 
     def _first(self, rows: np.ndarray) -> np.ndarray:
         effects = [np.interp(column, *alone) for column, alone in zip(rows.T, self._alone, strict=True)]
         return np.where(np.isnan(rows), np.nan, np.column_stack(effects))
 
-    def _last(self, rows: np.ndarray, risks: np.ndarray, places: np.ndarray | int) -> np.ndarray:
+    def _last(self, rows: np.ndarray, risks: np.ndarray, places: np.ndarray) -> np.ndarray:
         without = rows.copy()
         without[np.arange(len(rows)), places] = np.nan
         others = self._risks(without)
         if self._pack.takes_onset:
             # A blank duration silences the age, whereas a waterfall pairs the age with other people's durations.
             age, years = (self._pack.inputs.index(name) for name in ("age", "diabetes_years"))
-            young = np.flatnonzero(np.equal(places, years) & (rows[:, age] < YOUNG))
+            young = np.flatnonzero((places == years) & (rows[:, age] < YOUNG))
             paired = without[young].repeat(DURATIONS, axis=0)
             durations = np.quantile(self._pack.reference[:, years], (np.arange(DURATIONS) + 0.5) / DURATIONS)
             paired[:, years] = np.tile(durations, len(young))
@@ -128,7 +131,12 @@ class Reasons:
 
 
 def _largest(effects: np.ndarray) -> np.ndarray:
-    blank = np.isnan(effects)
-    order = np.argsort(np.where(blank, 1, -np.abs(effects)), axis=1, kind="stable")[:, :MAIN_REASONS]
-    signs = np.where(blank, 0, np.where(effects > 0, 1, -1))
-    return np.pad((order + 1) * np.take_along_axis(signs, order, axis=1), ((0, 0), (0, MAIN_REASONS - order.shape[1])))
+    """Return the signed places of each row's largest effects, as `Reasons.main` does."""
+    sizes, rows = np.fmax(np.abs(effects), -1), np.arange(len(effects))
+    main = np.zeros((len(effects), MAIN_REASONS), int)
+    for turn in range(MAIN_REASONS):
+        places = sizes.argmax(axis=1)
+        signs = np.where(effects[rows, places] > 0, 1, -1)
+        main[:, turn] = np.where(sizes[rows, places] < 0, 0, signs * (places + 1))
+        sizes[rows, places] = -1
+    return main

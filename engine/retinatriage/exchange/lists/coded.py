@@ -1,7 +1,9 @@
 """Columns that hold each distinct value once, so that the work on a value is done once, however long the list."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -19,8 +21,8 @@ class Coded(Generic[T]):
 
     @staticmethod
     def of(values: Iterable[U]) -> "Coded[U]":
-        places: dict[U, int] = {}
-        return Coded(np.fromiter((places.setdefault(value, len(places)) for value in values), np.int32), list(places))
+        places: dict[U, int] = defaultdict(count().__next__)
+        return Coded(np.fromiter(map(places.__getitem__, values), np.int32), list(places))
 
     @staticmethod
     def filled(value: U, rows: int) -> "Coded[U]":
@@ -36,7 +38,8 @@ class Coded(Generic[T]):
         return np.asarray(np.fromiter(map(measure, self.values), dtype, len(self.values))[self.codes])
 
     def take(self, rows: np.ndarray | slice = slice(None)) -> list[T]:
-        return list(map(self.values.__getitem__, self.codes[rows].tolist()))
+        values = self.values
+        return [values[code] for code in self.codes[rows].tolist()]
 
     def head(self, rows: int) -> "Coded[T]":
         kept, codes = np.unique(self.codes[:rows], return_inverse=True)

@@ -165,7 +165,16 @@ class RawColumn:
         return list(dict.fromkeys(code(text) for text, _ in self.counts.most_common()))
 
     def mostly(self, holds: Callable[[str], object]) -> bool:
-        return 2 * sum(count for text, count in self.counts.items() if holds(text)) > self.counts.total()
+        """Tell whether more than half of the cells pass a test. It stops as soon as that is settled."""
+        total, passed, failed = self.counts.total(), 0, 0
+        for text, count in self.counts.items():
+            if holds(text):
+                passed += count
+            else:
+                failed += count
+            if 2 * passed > total or 2 * failed >= total:
+                break
+        return 2 * passed > total
 
 
 def gives(name: str) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """Columns of values as the text of their cells. A column at a time is several times as quick as a cell at a time."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -19,11 +19,11 @@ def formatted(values: Sequence[Any], texts: Format, numbers: Format) -> Sequence
     return numbers(digits.replace("null", "").split(","))
 
 
-def rewritten(texts: Sequence[str], marks: Iterable[str], rewrite: Callable[[str], str]) -> Sequence[str]:
-    """Rewrite the texts that hold any of `marks`, each different one once."""
+def holding(texts: Collection[str], marks: Iterable[str]) -> set[str]:
+    """Pick out the texts that hold any of `marks`."""
     all_text = "".join(texts)
-    marked = {text for mark in marks if mark in all_text for text in texts if mark in text}
-    if not marked:
-        return texts
-    changed = {text: rewrite(text) for text in marked}
-    return [changed.get(text, text) for text in texts]
+    return {text for mark in marks if mark in all_text for text in texts if mark in text}
+
+
+def replaced(texts: Sequence[str], replacements: Mapping[str, str]) -> Sequence[str]:
+    return list(map(replacements.get, texts, texts)) if replacements else texts

@@ -52,8 +52,10 @@ def mark(facts: object) -> str:
 
 def with_lost_zeros(roster: Roster) -> Sequence[str]:
     """Return the IDs with any leading zeros put back, where the name or the birth date bears that out."""
+    if len(set(map(len, roster.ids))) == 1:
+        return roster.ids
     short = [each for each in roster.ids if each.isdigit() and each[0] != "0"]
-    if not short or len(short) == len(roster.ids) or len(set(map(len, roster.ids))) == 1:
+    if not short or len(short) == len(roster.ids):
         return roster.ids
     ids = list(roster.ids)
     for rows in _rows_by_key([each.lstrip("0") for each in ids]).values():
@@ -129,7 +131,10 @@ def is_split_over_rows(roster: Roster) -> bool:
 
 def _rows_by_key(keys: Sequence[str]) -> dict[str, list[int]]:
     """Group the rows of each key that occurs twice. Hashes find them, since a set of a million IDs is far larger."""
-    _, kinds, counts = np.unique(np.fromiter(map(hash, keys), np.int64), return_inverse=True, return_counts=True)
+    hashes = np.fromiter(map(hash, keys), np.int64, len(keys))
+    if np.diff(np.sort(hashes)).all():
+        return {}
+    _, kinds, counts = np.unique(hashes, return_inverse=True, return_counts=True)
     rows = defaultdict(list)
     for row in np.flatnonzero(counts[kinds] > 1).tolist():
         rows[keys[row]].append(row)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cache, cached_property, partial
+from operator import ne
 from typing import NamedTuple
 
 import numpy as np
@@ -59,8 +60,10 @@ class Roster:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def shares_id(self, row: int) -> bool:
-        return self.people[row] != self.ids[row]
+    @cached_property
+    def sharing_ids(self) -> np.ndarray:
+        """Which rows have an ID that another person's has too."""
+        return np.fromiter(map(ne, self.people, self.ids), bool, len(self))
 
     def cells(self, name: str) -> Coded[Cell]:
         return self.inputs.get(name) or Coded.filled(BLANK, len(self))

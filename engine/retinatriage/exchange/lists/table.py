@@ -252,7 +252,7 @@ def _dates_of(columns: Sequence[Column], inputs: Inputs) -> Dates:
 def _about(name: str, sheet: Sheet, columns: Sequence[Column]) -> list[str]:
     """Join the columns that give an ID, a name or a phone number, such as the first and the last name."""
     headers = sorted((column.header for column in columns if column.meaning.name == name), key=_place_in_joining)
-    parts = [sheet.columns[header].map(_identifier).take() for header in headers]
+    parts = [_identifiers(sheet.columns[header]).take() for header in headers]
     if len(parts) < 2:
         return parts[0] if parts else [""] * len(sheet.lines)
     return [(", " if name == "phone" else " ").join(filter(None, row)) for row in zip(*parts, strict=True)]
@@ -262,6 +262,14 @@ def _place_in_joining(header: str) -> int:
     """Put a given name before a family name, as a letter does, and first the number that can take a text message."""
     words = " ".join(split_words(header))
     return bool(_FAMILY_NAME.search(words)) - bool(_GIVEN_NAME.search(words) or _MOBILE.search(words))
+
+
+def _identifiers(texts: Coded[str]) -> Coded[str]:
+    """Tidy a column of IDs, names or phone numbers. One look at all its text shows that most need nothing."""
+    all_text = "|" + "|".join(texts.values)
+    is_untidy = any(mark in all_text for mark in ("  ", "|'", '|="')) or not _NOBODY.isdisjoint(texts.values)
+    is_plain = not is_untidy and all_text.isprintable() and unicodedata.is_normalized("NFC", all_text)
+    return texts if is_plain else texts.map(_identifier)
 
 
 def _identifier(text: str) -> str:

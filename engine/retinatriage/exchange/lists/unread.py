@@ -208,11 +208,14 @@ def _flags(raw: RawColumn, words: set[str], known: Collection[str]) -> _Question
     """Ask about a yes or a code under a header that names eye disease or pregnancy."""
     if words & (_ABOUT_CARE | {"exam", "name", "id"}) or all(yes_or_no(text) == "no" for text in raw.counts):
         return None
+    names_disease = _has(_EYE_DISEASE, words) or findings.is_surely_a_grade(raw.header)
+    if not (names_disease or "pregnant" in words):
+        return None
     if not raw.mostly(lambda text: yes_or_no(text) or code(text).isdigit() or read_finding(text)):
         return None
     if words & {"mtmdr", "rdr", "referable", "referrable"}:
         return "it may say who has referable retinopathy.", Meaning("last_exam_grade", "yes=moderate,no=mild")
-    if _has(_EYE_DISEASE, words) or findings.is_surely_a_grade(raw.header):
+    if names_disease:
         names: list[str | Meaning] = ["known_oedema"] if "dme" in words else ["known_retinopathy", "last_exam_grade"]
         if grade := _grade_in_header(raw.header, words):
             # A no under “PDR” is no clear exam, and a yes is more than retinopathy of some grade.

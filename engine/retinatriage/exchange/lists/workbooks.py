@@ -14,7 +14,7 @@ from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
 from xlsxwriter import Workbook  # type: ignore[import-untyped, unused-ignore]
 
 from retinatriage.errors import RefusedError
-from retinatriage.exchange.lists.formatting import formatted, rewritten
+from retinatriage.exchange.lists.formatting import formatted, holding, replaced
 
 LONGEST_CELL = 32_767
 
@@ -80,7 +80,9 @@ def _write_rows(sheet: IO[bytes], parts: Iterable[Mapping[str, Sequence[Any]]]) 
 
 
 def _text_cells(texts: Sequence[str]) -> list[str]:
-    escaped = rewritten([text[:LONGEST_CELL] for text in texts], (*_ENTITIES, *_NOT_IN_XML, "_x"), _escaped)
+    texts = [text[:LONGEST_CELL] for text in texts]
+    special = holding(set(texts), (*_ENTITIES, *_NOT_IN_XML, "_x"))
+    escaped = replaced(texts, {text: _escaped(text) for text in special})
     return [f'<c t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>' if text else _BLANK for text in escaped]
 
 

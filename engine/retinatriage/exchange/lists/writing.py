@@ -1,8 +1,7 @@
 """A ranked list as CSV or XLSX, in which users' text never becomes a formula."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from retinatriage.errors import RefusedError
-from retinatriage.exchange.lists.formatting import formatted, rewritten
+from retinatriage.exchange.lists.formatting import formatted, holding, replaced
 from retinatriage.exchange.lists.progress import Progress, quietly
 from retinatriage.files import check_output, drafting
 
@@ -66,7 +65,10 @@ def _write_text(path: Path, headers: Sequence[str], parts: Iterator[_Columns], s
     """Write what the `csv` module would, which takes longer over it than a list takes to score."""
 
     def text_cells(texts: Sequence[str]) -> Sequence[str]:
-        return rewritten(_defused(texts), (separator, '"', "\r", "\n"), _quoted)
+        different = set(texts)
+        safe = _defused(different)
+        quoted = {text: _quoted(safe.get(text, text)) for text in holding(different, (separator, '"', "\r", "\n"))}
+        return replaced(texts, safe | quoted)
 
     # Without the byte-order mark, Excel garbles every name that has an accent.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
@@ -79,10 +81,10 @@ def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-def _defused(texts: Sequence[str]) -> Sequence[str]:
-    """Put an apostrophe before anything that a spreadsheet would take for a formula."""
-    # Most signs are hyphens within dates and phone numbers, which one search of the whole column shows.
-    all_text = "\n" + "\n".join(texts)
-    if not any(sign in all_text for sign in _FORMULA_SIGNS) or not _OPENING_SIGN.search(all_text):
-        return texts
-    return rewritten(texts, _FORMULA_SIGNS, partial(_FORMULA.sub, "'"))
+def _defused(texts: Collection[str]) -> dict[str, str]:
+    """Map texts to their safe forms, with an apostrophe before anything that would be taken for a formula."""
+    signed = holding(texts, _FORMULA_SIGNS)
+    # Most signs are hyphens within dates and phone numbers, which one search of them all shows.
+    if not _OPENING_SIGN.search("\n" + "\n".join(signed)):
+        return {}
+    return {text: _FORMULA.sub("'", text) for text in signed}
