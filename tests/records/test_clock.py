@@ -60,6 +60,15 @@ def test_letters_wait_until_the_date_is_confirmed(answer, written, scripted, cli
     assert len(scripted.chart("A").contacts) == written
 
 
+@pytest.mark.parametrize(("answer", "archived"), [("\n", False), ("y\n", True)])
+def test_archiving_waits_until_the_date_is_confirmed(answer, archived, scripted, cli, monkeypatch):
+    scripted.save("A", visit())
+    monkeypatch.setattr(clock, "now", lambda: now() + timedelta(3650))
+    monkeypatch.setattr(unlocking, "at_terminal", lambda: True)
+    result = cli("records", "archive", "A", input=answer)
+    assert (QUESTIONED in result.stderr, "Archived: 1." in result.stdout) == (True, archived)
+
+
 @needs_faketime
 def test_a_specialists_visit_saved_years_ahead_closes_no_later_finding(scripted):
     today = date.today()

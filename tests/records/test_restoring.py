@@ -11,6 +11,8 @@ from retinatriage.care import decisions
 from retinatriage.care.record import Patient
 from retinatriage.cli import backups as commands
 from retinatriage.errors import RefusedError
+from retinatriage.exchange.lists import mappings
+from retinatriage.records.backups import restoring
 from retinatriage.records.backups.files import key_file_of
 from retinatriage.records.backups.restoring import restore, restore_backup, salvage
 from retinatriage.records.database import connect
@@ -285,3 +287,32 @@ def test_a_salvage_finds_the_history_that_a_killed_restore_had_set_aside(history
     (home / "history.db").unlink()  # As when the result has not yet been moved in.
     salvage()
     assert in_place().keys() == {"A", "B"}
+
+
+def test_at_every_step_of_the_swap_the_old_database_lies_beside_its_log_and_key_file(home, monkeypatch):
+    def move_and_look(source, target):
+        files.move(source, target)
+        (old,) = (path for path in home.rglob("history.db") if path.read_text() == "history.db")
+        beside.append([path.name for path in old.parent.iterdir() if path.is_file() and path.name in names])
+
+    home.mkdir()
+    names, beside = ("history.db", "history.db-wal", "key.json"), []
+    for name in (*names, "result"):
+        (home / name).write_text(name)
+    monkeypatch.setattr(restoring, "move", move_and_look)
+    restoring._swap_in(home / "result", KeyFile("new"), home / "history.db")
+    assert list(map(sorted, beside)) == [list(names)] * 4
+    assert not (home / "history.db-wal").exists()
+
+
+def test_an_old_backup_s_answers_about_columns_come_only_with_a_real_restore(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("RETINATRIAGE_PASSPHRASE", PASSPHRASE)
+    home.mkdir()
+    shutil.copyfile(FOLDER / "4.db", old := tmp_path / "history.db")
+    (key_file := key_file_of(FOLDER / "4.db")).write(tmp_path)
+    with connect(old, key_file.unlock(PASSPHRASE)) as db:
+        db.execute("""INSERT INTO worklist_settings VALUES ('columns ab', '["A=hba1c"]')""")
+    assert command("restore", str(old), "--dry-run").returncode == 0
+    assert not (home / mappings.FILE_NAME).exists()
+    restore(old, PASSPHRASE)
+    assert "hba1c" in (home / mappings.FILE_NAME).read_text()

@@ -10,7 +10,7 @@ from retinatriage.care.result import ModelVersion
 from retinatriage.cli.arguments import FILE
 from retinatriage.cli.history import describe, unlocked_history, who
 from retinatriage.cli.output import echo_json, json_option
-from retinatriage.cli.unlocking import ask_new_passphrase, at_terminal, show_and_ask_back
+from retinatriage.cli.unlocking import ask_new_passphrase, at_terminal, question_date, show_and_ask_back
 from retinatriage.errors import RefusedError
 from retinatriage.records.folder import local_time
 from retinatriage.records.opening import new_recovery_key
@@ -92,6 +92,7 @@ def archive(ids: tuple[str, ...], missing: bool) -> None:
     if not (ids or missing):
         raise RefusedError("Give the patients' IDs, or --missing.")
     with unlocked_history(create=False) as history:
+        question_date(history)
         chosen, today = list(dict.fromkeys([*ids, *(history.register.missing() if missing else ())])), date.today()
         count = history.register.archive(chosen, today, partial(may_be_archived, today=today))
     click.echo(f"Archived: {count:,}. Kept for an open referral: {len(chosen) - count:,}.")

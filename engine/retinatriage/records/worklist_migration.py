@@ -54,11 +54,23 @@ def move_worklist(db: Database) -> None:
     nameless = "missing_since NOTNULL AND name = '' AND id LIKE ?"
     db.execute(f"UPDATE patients SET archived = missing_since WHERE {nameless}", [f"{STAND_IN}%"])
     db.execute("DROP INDEX earlier_ids")
-    answers = db.execute("SELECT substr(name, 9), value FROM worklist_settings WHERE name LIKE 'columns %'").fetchall()
+    keep_column_answers(take_column_answers(db))
+
+
+def take_column_answers(db: Database) -> dict[str, list[str]]:
+    """Remove and return the answers about lists' columns that a history from before the register holds."""
+    if "worklist_settings" not in db.table_names():
+        return {}
+    taken = db.execute("DELETE FROM worklist_settings WHERE name LIKE 'columns %' RETURNING substr(name, 9), value")
+    return {digest: msgspec.json.decode(settings) for digest, settings in taken.fetchall()}
+
+
+def keep_column_answers(answers: dict[str, list[str]]) -> None:
+    """Put the answers in the data folder, where they are now kept."""
     if answers:
         from retinatriage.exchange.lists import mappings  # Only an upgrade pays for numpy.
 
-        mappings.carry_over({digest: msgspec.json.decode(settings) for digest, settings in answers})
+        mappings.carry_over(answers)
 
 
 def lists_any(db: Database, ids: Sequence[str]) -> bool:

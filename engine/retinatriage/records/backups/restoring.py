@@ -46,6 +46,7 @@ from retinatriage.records.vault import credentials, locks
 from retinatriage.records.vault.keys import Key, KeyFile
 from retinatriage.records.vault.location import refuse_unsafe
 from retinatriage.records.vault.rekeying import finish_rekeying
+from retinatriage.records.worklist_migration import keep_column_answers, take_column_answers
 from retinatriage.words import counted
 
 
@@ -136,6 +137,7 @@ class _Rebuild(ExitStack):
         self._backup: Path | None = None
         self._salvage: Path | None = None
         self._erased_again = 0
+        self._column_answers: dict[str, list[str]] = {}
         self._salvaged = Salvaged(record_owners={})
 
     @property
@@ -148,6 +150,8 @@ class _Rebuild(ExitStack):
             with explained(self._database):
                 draft = self._copy(backup)
                 with self._connect(draft) as db:
+                    with db.atomic():  # The upgrade would write them out, though the restore may yet be called off.
+                        self._column_answers = take_column_answers(db)
                     upgrade(db, backup)
                     self._erased_again = self._repeat_logged_erasures(db)
                     # Either step reads every page that is kept.
@@ -187,6 +191,7 @@ class _Rebuild(ExitStack):
                 reserve_numbers(db, "patients", erasure.patient)
             note(db, "restored", detail=_audit_detail(report))
             db.enable_wal()
+        keep_column_answers(self._column_answers)
         replaced = _swap_in(result, self._keys.result_file, self._database)
         if not self._keys.result_file.passphrase:
             credentials.remember(self._keys.result)
@@ -301,20 +306,23 @@ def _audit_detail(report: RestoreReport) -> str:
     if report.was_damaged and report.kept_newer:
         parts.append("salvaged")
     if report.newer:
-        parts.append(
-            f"{counted(sum(report.newer.records.values()), 'newer record')} "
-            f"{'kept' if report.kept_newer else 'discarded'}"
-        )
+        fate = "kept" if report.kept_newer else "discarded"
+        parts.append(f"{counted(sum(report.newer.records.values()), 'newer record')} {fate}")
     return "; ".join(parts)
 
 
 def _swap_in(result: Path, key_file: KeyFile, database: Path) -> Path | None:
     """Move the history aside and `result` into its place, or put everything back. Return where the history went."""
     flush(result)
-    # The database goes first: were this cut short, one left without its journal would lack its last saves.
     present = [database.with_name(name) for name in HISTORY_FILES if database.with_name(name).exists()]
     aside = subfolder(subfolder(database.parent, REPLACED), f"{now():{STAMP}}") if present else database.parent
     with ExitStack() as undo:
+        # Copies of the log and the key file go ahead, and then the database moves first. So wherever this is cut
+        # short, the database lies beside its last saves.
+        for path in present[1:] if database in present else ():
+            undo.callback((aside / path.name).unlink, missing_ok=True)
+            shutil.copy(path, aside / path.name)
+            flush(aside / path.name)
         for path in present:
             move(path, aside / path.name)
             undo.callback(move, aside / path.name, path)
