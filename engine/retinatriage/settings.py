@@ -22,6 +22,8 @@ class Settings:
     """The model that assesses when none is named."""
     units: Literal["conventional", "si"] = "conventional"
     """The units that the form starts in. The command line and Python never follow it."""
+    units_confirmed: bool = False
+    """Whether the clinic has said which units it uses, so that the form need not ask."""
     theme: Literal["system", "light", "dark"] = "system"
     guideline: Literal["ada", "nhs"] = "ada"
     threshold: Annotated[float, msgspec.Meta(gt=0, lt=1)] | None = None

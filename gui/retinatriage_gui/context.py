@@ -22,7 +22,7 @@ class Context(QObject):
     patient_wanted = Signal(str)
     """With an ID: open that patient on the Patients page."""
     correction_wanted = Signal(object, object)
-    """With a `Patient` and one of their assessments' `Record`s: open it in the form."""
+    """With a `Chart` and one of its assessments' `Record`s: open it in the form."""
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)

@@ -30,7 +30,7 @@ def test_the_form_starts_empty_with_no_result(page, home):
 
 
 def test_a_patient_is_assessed_by_keyboard_alone(user, page):
-    user.type("F-1\tAda Fiction\t\t58\tf\t2\t12\t\ty\t7,5\n142\t84\t129 g/L\t")
+    user.type("F-1\tAda Fiction\t\t\t58\tf\t2\t12\t\ty\t\t7,5\n142\t84\t129 g/L\t")
     expected = assess(
         age=58, sex="f", diabetes_type=2, diabetes_years=12, insulin="yes", hba1c="7,5", systolic_bp=142,
         diastolic_bp=84, hemoglobin="129 g/L",
@@ -45,7 +45,7 @@ def test_a_patient_is_assessed_by_keyboard_alone(user, page):
 
 
 def test_an_invalid_value_clears_the_score_at_once_and_then_says_why(user, page, qtbot):
-    user.fill(diabetes_years="12", sudden_symptoms="y")
+    user.fill(diabetes_years="12", flashes="y")
     page.form.fields["hba1c"].setFocus()
     user.type("5")
     assert page.result.score.isVisible()
@@ -112,7 +112,7 @@ def test_pressing_a_risk_shows_its_waterfall(user, page):
 
 
 def test_a_child_gets_the_action_and_the_reason_for_no_score(user, page):
-    user.fill(age="9", hba1c="9", sudden_symptoms="y")
+    user.fill(age="9", hba1c="9", flashes="y")
     assert "same day" in page.result.action.text.text().lower().replace("-", " ")
     assert "under age 18" in page.result.warnings.text()
     assert not page.result.score.isVisible()

@@ -60,3 +60,11 @@ def test_a_saved_visit_shows_and_fills_the_form_where_the_pack_never_was(user, w
     assert view.record.result.waterfall.image
     user.click(view.record.correct)
     assert window.assess.result.assessment.inputs.keys() == {"hba1c"}
+    user.fill(hba1c="9")
+    user.press("Ctrl+S")
+    saved = history.chart("Z9").assessments[0].content.inputs
+    assert {name: entry.typed for name, entry in saved.items()} == {
+        "hba1c": "9 %",
+        "egfr": "30 10^9/L",
+        "smoking": "current",
+    }

@@ -127,7 +127,7 @@ def test_another_patient_never_shows_the_last_ones_result(history, user):
 def test_an_exam_is_recorded_by_keyboard_and_a_refusal_keeps_the_typing(history, user, messages):
     opened(user)
     user.press("Ctrl+E")
-    exam = answer(user, "6/5/2024\tmi\ty\t\t\tCataract\n")
+    exam = answer(user, "May 24\tmi\ty\t\t\tCataract\n")
     assert "year first" in exam.problem.text()
     assert answer(user, "2024-05-06\n").problem.text().startswith("Left eye")
     user.press("Esc")

@@ -113,7 +113,7 @@ def test_the_whole_battery_fits_the_smallest_window_and_reads_back(form, user, w
     user.settle()
     assert form.values() == values
     assert values.keys() == PER_EYE.keys()
-    assert (window.width(), form.width()) == (910, form.parent().width())
+    assert (window.width(), form.area.widget().width()) == (910, form.area.viewport().width())
     echo = form.fields["left_acuity"].echo
     assert echo.width() >= echo.sizeHint().width()
 

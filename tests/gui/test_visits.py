@@ -151,7 +151,7 @@ def test_a_name_that_was_looked_up_goes_with_its_id(user, page):
 
 def test_a_correction_stays_on_its_day_and_in_its_units(history, user, page, window):
     chart = history.chart("F-1")
-    window.context.correction_wanted.emit(chart.patient, chart.assessments[0])
+    window.context.correction_wanted.emit(chart, chart.assessments[0])
     user.fill(insulin="n")
     user.press("Ctrl+S")
     (corrected,) = (record.content for record in history.chart("F-1").assessments)
@@ -207,7 +207,7 @@ def test_a_name_from_the_patients_page_goes_with_its_id(history, user, page, win
 
 def test_a_past_visit_moved_to_another_patient_keeps_its_date_and_says_that_it_stays(history, user, page, window):
     chart = history.chart("F-1")
-    window.context.correction_wanted.emit(chart.patient, chart.assessments[0])
+    window.context.correction_wanted.emit(chart, chart.assessments[0])
     user.fill(birth_date="")
     assert str(LAST_YEAR) in page.status.text()
     user.fill(patient_id="F-2", name="Bo Fiction")

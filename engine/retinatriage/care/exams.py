@@ -90,7 +90,9 @@ def _previous_exam_clear(
             return _answer(_PREVIOUS, "no", day, exam)
         if _severity(exam) < 0:
             break
-        if (date.fromisoformat(held_on(last)) - day).days >= SCREENS_APART_DAYS:
+        # A year alone is read as its first day, and may be the last exam over again.
+        may_be_the_same = held_on(exam) == f"{held_on(last)[:4]}-01-01"
+        if (date.fromisoformat(held_on(last)) - day).days >= SCREENS_APART_DAYS and not may_be_the_same:
             return _answer(_PREVIOUS, "yes", day, exam)
     # A yes allows a longer wait, so it holds only for the exam beside which it was given.
     if said and said.source.typed(_PREVIOUS) == "yes":

@@ -12,7 +12,7 @@ from retinatriage.care.own_values import all_values
 from retinatriage.care.record import DIED, Chart, Contact, Exam, ImportedRow, ImportedValue, Record
 from retinatriage.care.result import Assessment
 from retinatriage.inputs.catalogue import CATALOGUE, GRADES_WITH_RETINOPATHY, SYMPTOMS
-from retinatriage.inputs.checking import Checked
+from retinatriage.inputs.checking import FOLLOWS_FROM, Checked
 from retinatriage.inputs.kinds import Entry
 from retinatriage.inputs.text import UnreadableError
 from retinatriage.inputs.vision import EYES, Eye
@@ -188,7 +188,7 @@ def _take_typed(made: Observation, entries: Mapping[str, Entry], carried: Mappin
     if not copies.issuperset(entries.keys() & EXAM):
         copies.difference_update(EXAM)
     for name, entry in entries.items():
-        if name not in copies and (not entry.derived_from or name in EXAM):
+        if name not in copies and not (entry.derived_from and name in FOLLOWS_FROM):
             made.facts[name] = Fact(entry, carried.get(name, made.day), made)
 
 

@@ -3,6 +3,7 @@
 Every screen, command and printout shows this answer, and changes nothing in it.
 """
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
@@ -17,7 +18,7 @@ from retinatriage.care.result import Assessment
 from retinatriage.care.rules import LEVELS, asking_for_care, decide
 from retinatriage.care.state import Cause, PatientState, Referral
 from retinatriage.care.values import History, end_of_pregnancy, history_of, is_usable, newest_facts, onset_age
-from retinatriage.inputs.catalogue import CATALOGUE, SYMPTOMS
+from retinatriage.inputs.catalogue import CATALOGUE, SYMPTOM_DETAILS, SYMPTOMS
 from retinatriage.inputs.checking import FOLLOWS_FROM, Checked, follow_dates, without_contradictions
 from retinatriage.inputs.kinds import Entry
 from retinatriage.settings import Settings
@@ -53,7 +54,7 @@ def with_record(
     chart, new = chart or Chart(Patient("")), NewVisit(visit, dates or {})
     if correcting:
         new = new._replace(number=chart.first_version(correcting), stamp=chart.first_saved(correcting))
-        chart = _before(chart, new.number, visit.today)
+        chart = known_on(chart, visit.today, new.number)
     return patient_state(chart, visit.today, new)
 
 
@@ -74,8 +75,8 @@ def _urgency(state: PatientState) -> tuple[int, date]:
     return LEVELS.index(action.level), action.next_exam or date.max
 
 
-def _before(chart: Chart, own: int, day: date) -> Chart:
-    """Return a chart as the visit with this number knew it on its day."""
+def known_on(chart: Chart, day: date, own: int = sys.maxsize) -> Chart:
+    """Return a chart as it stood on a day, for the visit with the number `own` or for a new one."""
 
     def known(records: Sequence[Record[Any]]) -> tuple[Record[Any], ...]:
         return tuple(each for each in records if chart.first_version(each) != own and each.content.date <= day)
@@ -176,6 +177,14 @@ def _keep_open_symptoms(facts: dict[str, Fact], history: History, referral: Refe
                 facts[name] = kept[-1]
             elif facts[name].source.saved:
                 del facts[name]
+    visit = next(
+        (facts[name].source for name in SYMPTOMS if name in facts and facts[name].source.typed(name) == "yes"), None
+    )
+    for name in facts.keys() & SYMPTOM_DETAILS:
+        if visit and name in visit.facts:
+            facts[name] = visit.facts[name]
+        elif facts[name].source.saved:
+            del facts[name]
 
 
 def _set_aside(history: History, facts: Mapping[str, Fact]) -> dict[str, str]:

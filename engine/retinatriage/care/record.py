@@ -46,6 +46,8 @@ class Exam:
     note: str = ""
     stable_treated: bool = False
     """The retinopathy has been treated, and is not active."""
+    visit: datetime.datetime | None = None
+    """If it was entered as part of a visit, when that visit was first saved."""
 
     @property
     def grade(self) -> str:
@@ -202,6 +204,11 @@ class Chart:
             while corrects := earlier.get(number):
                 number = corrects
         return number
+
+    def exam_at(self, visit: Record[Assessment]) -> Record[Exam] | None:
+        """Return the exam that was entered as part of a visit."""
+        saved = self.first_saved(visit)
+        return next((each for each in self.exams if each.content.visit == saved), None)
 
     def first_saved(self, record: Record[Any]) -> datetime.datetime:
         """Return when a record's first version was saved. Unlike its number, this is the same in every copy."""

@@ -48,7 +48,7 @@ def summary(content: Any) -> str:
             day = f" ({content.day})" if content.day else ""
             return _with_reason(content.outcome.capitalize() + day if content.outcome else "Note", content.note)
     risks = [f"{estimate.label}: {wording.in_100(estimate.risk)}" for estimate in content.present.values()]
-    return " · ".join([content.action.level.capitalize(), *(risks or ["No score"])])
+    return " · ".join([content.action.level.capitalize(), *(risks or ["No score"]), *filter(None, [content.note])])
 
 
 def origin(row: ImportedRow) -> str:

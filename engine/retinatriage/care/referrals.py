@@ -14,7 +14,7 @@ from retinatriage.care.record import Chart, Decision, Record, ReferralStep
 from retinatriage.care.rules import LEVELS, referral_findings
 from retinatriage.care.state import Cause, Referral, RuleFinding
 from retinatriage.care.values import History
-from retinatriage.inputs.catalogue import SYMPTOMS
+from retinatriage.inputs.catalogue import SYMPTOM_DETAILS, SYMPTOMS
 from retinatriage.inputs.checking import Checked, Earlier, number_of
 from retinatriage.inputs.field_map import UNRELIABLE
 from retinatriage.inputs.vision import DISTANCE_ACUITIES, EYES, PER_EYE, Eye
@@ -181,7 +181,7 @@ def _from_sight_and_symptoms(observed: Sequence[Observation], history: History, 
         if not (facts or problems):
             continue
         day = max((fact.day for fact in facts.values()), default=each.day)
-        entries = {name: fact.entry for name, fact in facts.items() if fact.entry}
+        entries = {name: fact.entry for name, fact in facts.items() if fact.entry} | each.entries(SYMPTOM_DETAILS)
         given = Checked(entries, problems, day, earlier_sight(each, history))
         yield from (_cause(finding, each, day, today) for finding in referral_findings(given))
 
@@ -228,9 +228,11 @@ def _from_saved_actions(chart: Chart, causes: Sequence[Cause]) -> list[Cause]:
     found: list[Cause] = []
     for record in chart.assessments:
         visit, number = record.content, chart.first_version(record)
-        if visit.action.level not in ("urgent", "refer") or any(cause.number <= number for cause in (*causes, *found)):
+        # A correction also knew what was saved since the first version, such as the visit's own exam.
+        explained = any(cause.number <= record.number for cause in (*causes, *found))
+        if visit.action.level not in ("urgent", "refer") or explained:
             continue
-        if not any(chart.first_version(each) < number for each in chart.retired):
+        if not any(number != chart.first_version(each) < record.number for each in chart.retired):
             reason = f"From the visit of {visit.date}: {' '.join(visit.action.reasons[:1])}"
             finding = RuleFinding(
                 "saved", visit.action.level, visit.action.next_exam or visit.date, reason, (), visit.date

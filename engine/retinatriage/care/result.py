@@ -63,6 +63,8 @@ class Assessment:
     """The version of the course model, if it had a part in `outcomes`."""
     last_exam: str = ""
     """The exam that the risks start from, in the words of its bar."""
+    note: str = ""
+    """The clinician's own words."""
 
     @property
     def bar_inputs(self) -> Mapping[str, Entry]:

@@ -22,6 +22,9 @@ EXCLUSIONS = ("moved", "hospice", "declined", "do not contact", "under care else
 """Why a living patient is not invited."""
 PRESSURES = ("systolic_bp", "diastolic_bp")
 SYMPTOMS = ("sudden_symptoms", "gradual_symptoms")
+RED_FLAGS = ("floaters", "flashes", "curtain", "sudden_loss", "eye_pain")
+SYMPTOM_DETAILS = (*RED_FLAGS, "symptom_eye", "symptom_onset")
+"""They describe the `SYMPTOMS` of their own visit, and last no longer."""
 
 _YEARS = (Unit("years", spellings=("year", "y", "yr", "yrs", "yo", "y.o.", "y.o", "y/o", "years old", "yrs old")),)
 _MMHG = (Unit("mmHg", spellings=("mm[Hg]",)),)
@@ -225,7 +228,14 @@ _INPUTS: tuple[Input, ...] = (
         synonyms="edd, estimated delivery date, pregnancy due date, expected delivery date, estimated due date",
     ),
     _yes_no("sudden_symptoms", "Sudden eye symptoms"),
+    _yes_no("floaters", "New floaters"),
+    _yes_no("flashes", "Flashes"),
+    _yes_no("curtain", "A curtain or shadow"),
+    _yes_no("sudden_loss", "Sudden loss of vision"),
+    _yes_no("eye_pain", "Severe eye pain"),
     _yes_no("gradual_symptoms", "Gradual eye symptoms"),
+    Choice("symptom_eye", "Eye with symptoms", ("right", "left", "both"), {"od": "right", "os": "left", "ou": "both"}),
+    Day("symptom_onset", "Onset of symptoms"),
     Day(
         "last_exam_date",
         "Last eye exam",

@@ -20,7 +20,9 @@ from retinatriage.inputs.catalogue import (
 )
 from retinatriage.inputs.field_map import UNRELIABLE
 from retinatriage.inputs.kinds import Choice, Day, Entry, Quantity
+from retinatriage.inputs.symptoms import follow_red_flags
 from retinatriage.inputs.text import LONGEST_TEXT, UnreadableError
+from retinatriage.inputs.typed_dates import Period, read_period
 
 DAYS_A_YEAR = 365.25
 LOWEST_BARE_UREA_MG_DL = 12
@@ -103,9 +105,16 @@ def check(typed: Mapping[str, object], today: date | None = None) -> Checked:
     today = today or date.today()
     entries: dict[str, Entry] = {}
     problems: dict[str, str] = {}
+    born: Period | None = None
     for name, value in typed.items():
         if text := _as_text(value):
             try:
+                if isinstance(spec := CATALOGUE.get(name), Day) and len(text) <= LONGEST_TEXT:
+                    period = read_period(text, today, days_ahead=spec.days_ahead)
+                    if name == "birth_date" and not period.is_a_day and period.first <= today:
+                        born = period
+                        continue
+                    text = str(day_for(spec, period))
                 stored_as, entry = read_value(name, text, today)
                 if stored_as in entries:
                     raise UnreadableError("Urea and urea nitrogen (bun) are one test. Give only one of them.")
@@ -115,10 +124,30 @@ def check(typed: Mapping[str, object], today: date | None = None) -> Checked:
         elif not CATALOGUE.takes(name) and name != "urea":
             problems[name] = _unknown(name)
 
+    if born and "age" not in problems:
+        problems |= _follow_birth_period(entries, born, today)
     problems |= follow_dates(entries, problems, today)
+    follow_red_flags(entries)
     if "last_exam_grade" not in problems:
         follow_eyes(entries)
     return without_contradictions(Checked(_without(entries, problems), problems, today))
+
+
+def day_for(spec: Day, period: Period) -> date:
+    """Return the day that stands for a month or a year: the one that cannot put an exam off."""
+    return period.last if spec.name == "delivery_date" else period.first
+
+
+def _follow_birth_period(entries: dict[str, Entry], born: Period, today: date) -> dict[str, str]:
+    """Take the lowest age that a year or month of birth allows. A made-up birthday would misidentify the patient."""
+    lowest, highest = (max(years_since("age", str(day), today), 0) for day in (born.last, born.first))
+    if "age" in entries and not lowest <= int(float(entries["age"].value)) <= highest + 1:
+        return {"age": f"{entries['age'].typed} does not fit a birth in {born.spelled}. Correct or clear one."}
+    try:
+        entries.setdefault("age", _as_years("age", lowest))
+    except UnreadableError as error:
+        return {"birth_date": str(error)}
+    return {}
 
 
 def without_contradictions(given: Checked) -> Checked:

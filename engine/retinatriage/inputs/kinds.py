@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 
-from retinatriage.errors import RefusedError
 from retinatriage.inputs.numbers import MAYBE_THOUSANDS, Number, split_number, to_five_figures
 from retinatriage.inputs.text import UnreadableError, fold
 from retinatriage.inputs.units import Unit, match_unit
@@ -167,22 +166,16 @@ class Day(Named):
 
     def read(self, text: str) -> Entry:
         if not (match := _ISO_DATE.fullmatch(text)):
-            raise UnreadableError(f"“{text}” is not a date in the form {self.accepts}. Type the year first.")
+            raise UnreadableError(
+                f"“{text}” is not a date, or could be two. Type the year first, or as in 25 Mar 2026."
+            )
         try:
             day = date(*map(int, match.groups()))
         except ValueError:
-            raise UnreadableError(f"“{text}” is not in the calendar. Type it as year-month-day.") from None
+            raise UnreadableError(f"“{text}” is not in the calendar. Check the day and the month.") from None
         if day < EARLIEST_DATE:
             raise UnreadableError(f"{day} is before {EARLIEST_DATE.year}. Check the year.")
         return Entry(day.isoformat(), day.isoformat())
-
-
-def read_day(label: str, text: str) -> date:
-    """Read a date that is no input, such as an appointment's. `label` names it in a refusal."""
-    try:
-        return date.fromisoformat(Day("", label).read(text.strip()).typed)
-    except UnreadableError as error:
-        raise RefusedError(f"{label}: {error}") from None
 
 
 @dataclass(frozen=True)

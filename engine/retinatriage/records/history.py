@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any, Self
@@ -13,8 +14,10 @@ from retinatriage.errors import RefusedError
 from retinatriage.records import audit, timeline
 from retinatriage.records.backups.schedule import Backups
 from retinatriage.records.database import Store
+from retinatriage.records.driver import Database
 from retinatriage.records.erasure import erase
 from retinatriage.records.export import export
+from retinatriage.records.folder import now
 from retinatriage.records.kinds import Erasure, Event
 from retinatriage.records.patients import Patients, admit, number_of
 from retinatriage.records.plans import Plans
@@ -47,22 +50,29 @@ class History:
         self._held.close()
 
     def save(
-        self, patient_id: str, assessment: Assessment, name: str = "", carried: Mapping[str, date] | None = None
+        self,
+        patient_id: str,
+        assessment: Assessment,
+        name: str = "",
+        carried: Mapping[str, date] | None = None,
+        exam: Exam | None = None,
     ) -> Record[Assessment]:
-        """Creates the patient if new. `carried` dates the inputs that were taken over from `last_values`."""
-        born = assessment.inputs.get("birth_date")
+        """Save a visit, with any eye exam that was done at it, and create the patient if they are new.
+
+        `carried` dates the inputs that were taken over from `last_values`.
+        """
+        born, time = assessment.inputs.get("birth_date"), now()
         with self.store.writing() as db:
-            patient = admit(db, Patient(patient_id, name, date.fromisoformat(born.typed) if born else None))
-            record = timeline.append(db, patient, assessment, carried or {})
+            patient = admit(db, Patient.of(patient_id, name, born.typed if born else None))
+            if exam:
+                _add_exam(db, patient, replace(exam, visit=time))
+            record = timeline.append(db, patient, assessment, carried or {}, time=time)
             audit.note(db, "saved", patient, f"assessment, record {record.number}")
             return record
 
     def save_exam(self, patient_id: str, exam: Exam) -> Record[Exam]:
         with self.store.writing() as db:
-            patient = number_of(db, patient_id)
-            record = timeline.append(db, patient, exam, {})
-            audit.note(db, "saved", patient, f"eye exam, record {record.number}")
-            return record
+            return _add_exam(db, number_of(db, patient_id), exam)
 
     def add_records(self, patient_ids: Sequence[str], make: Callable[[Chart], Content]) -> list[Record[Content]]:
         """Add to each patient what `make` gives for their chart as it stands. All are added, or none."""
@@ -79,18 +89,33 @@ class History:
     def correct(self, number: int, corrected: Content, reason: str = "") -> Record[Content]:
         """Put a new version in a record's place. Assess it for the visit's own day, to keep it there."""
         with self.store.writing() as db:
-            patient, earlier = timeline.retire(db, number, reason)
-            if type(earlier.content) is not type(corrected):
-                raise RefusedError("A record can only be corrected by one of its own kind.")
-            carried = timeline.still_carried(earlier, corrected)
-            record = timeline.append(db, patient, corrected, carried, corrects=number)
-            audit.note(db, "corrected", patient, f"record {number} by record {record.number}")
-            return record
+            return _correct(db, number, corrected, reason)
+
+    def correct_visit(self, visit: Record[Assessment], corrected: Assessment, exam: Exam | None) -> Record[Assessment]:
+        """Correct a visit, and add, correct or withdraw the eye exam that was entered as part of it."""
+        with self.store.writing() as db:
+            patient = number_of(db, visit.patient_id)
+            chart = timeline.chart(db, patient)
+            saved = chart.exam_at(visit)
+            if exam and not saved:
+                _add_exam(db, patient, replace(exam, visit=chart.first_saved(visit)))
+            elif saved and not exam:
+                _withdraw(db, saved.number, "Removed from its visit")
+            elif saved and exam:
+                exam = replace(exam, note=saved.content.note, visit=saved.content.visit)
+                if exam != saved.content:
+                    _correct(db, saved.number, exam, "")
+            return _correct(db, visit.number, corrected, "")
 
     def withdraw(self, number: int, reason: str = "") -> None:
-        """For a record that should not be there, such as one saved to the wrong patient. It stays in `retired`."""
+        """For a record that should not be there, such as one saved to the wrong patient. It stays in `retired`.
+
+        A visit takes with it the eye exam that was entered as part of it.
+        """
         with self.store.writing() as db:
-            audit.note(db, "corrected", timeline.retire(db, number, reason)[0], f"record {number} withdrawn")
+            patient, record = _withdraw(db, number, reason)
+            if isinstance(record.content, Assessment) and (exam := timeline.chart(db, patient).exam_at(record)):
+                _withdraw(db, exam.number, reason)
 
     def chart(self, patient_id: str, audited: bool = True) -> Chart:
         """Open a patient. Only a second reading of one who is already on screen goes without `audited`."""
@@ -144,3 +169,24 @@ class History:
 
     def erase(self, patient_id: str) -> Erasure:
         return erase(self.store, patient_id)
+
+
+def _add_exam(db: Database, patient: int, exam: Exam) -> Record[Exam]:
+    record = timeline.append(db, patient, exam, {})
+    audit.note(db, "saved", patient, f"eye exam, record {record.number}")
+    return record
+
+
+def _correct(db: Database, number: int, corrected: Content, reason: str) -> Record[Content]:
+    patient, earlier = timeline.retire(db, number, reason)
+    if type(earlier.content) is not type(corrected):
+        raise RefusedError("A record can only be corrected by one of its own kind.")
+    record = timeline.append(db, patient, corrected, timeline.still_carried(earlier, corrected), corrects=number)
+    audit.note(db, "corrected", patient, f"record {number} by record {record.number}")
+    return record
+
+
+def _withdraw(db: Database, number: int, reason: str) -> tuple[int, Record[Any]]:
+    patient, record = timeline.retire(db, number, reason)
+    audit.note(db, "corrected", patient, f"record {number} withdrawn")
+    return patient, record

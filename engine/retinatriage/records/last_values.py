@@ -5,12 +5,12 @@ from datetime import date
 from retinatriage.care.observations import observations
 from retinatriage.care.record import Chart
 from retinatriage.care.values import end_of_pregnancy, history_of, is_old, newest_facts
-from retinatriage.inputs.catalogue import CATALOGUE, EYE_GRADES, SYMPTOMS
+from retinatriage.inputs.catalogue import CATALOGUE, EYE_GRADES, SYMPTOM_DETAILS, SYMPTOMS
 from retinatriage.inputs.checking import FOLLOWS_FROM
 from retinatriage.inputs.vision import PER_EYE
 from retinatriage.records.kinds import LastValue
 
-_NEVER_OFFERED = {*SYMPTOMS, *EYE_GRADES, *PER_EYE, "appointment_date", "exclusion", "exclusion_end"}
+_NEVER_OFFERED = {*SYMPTOMS, *SYMPTOM_DETAILS, *EYE_GRADES, *PER_EYE, "appointment_date", "exclusion", "exclusion_end"}
 """Sight that was taken over would pass for sight that has not changed."""
 _LASTING_IF_YES = {"known_retinopathy", "known_oedema", "deceased"}
 

@@ -55,7 +55,12 @@ _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 def append(
-    db: Database, patient: int, content: Any, carried: Mapping[str, date], corrects: int | None = None
+    db: Database,
+    patient: int,
+    content: Any,
+    carried: Mapping[str, date],
+    corrects: int | None = None,
+    time: datetime | None = None,
 ) -> Record[Any]:
     content = _checked(content, identity(db, patient).birth_date)
     kind, model = KINDS[type(content)], list[str | None]([None, None])
@@ -68,7 +73,7 @@ def append(
         """INSERT INTO records (corrects, original, patient, kind, day, time, account, model, version, carried, content)
            VALUES (?1, (SELECT coalesce(original, ?1) FROM records WHERE number = ?1), ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
         [
-            *(corrects, patient, kind, content.date.isoformat(), now().isoformat(), account(), *model),
+            *(corrects, patient, kind, content.date.isoformat(), (time or now()).isoformat(), account(), *model),
             *(as_json(carried), stored),
         ],
     )
@@ -193,10 +198,16 @@ def _day(text: str | None) -> date | None:
 def _checked(content: Any, born: date | None) -> Any:
     if isinstance(content, ReferralStep | Decision):
         return replace(content, reason=checked_note(content.reason))
+    if isinstance(content, Assessment) and born and content.date < born:
+        raise RefusedError(f"Visit date: {content.date} is before the birth date, {born}. Check the year.")
     if isinstance(content, Exam):
         if problem := check({"birth_date": born, "last_exam_date": content.date}).problems.get("last_exam_date"):
             raise RefusedError(f"Exam date: {problem}")
         for side, eye in (("Right", content.right), ("Left", content.left)):
             if eye.grade not in GRADES:
                 raise RefusedError(f"{side} eye: choose one of {', '.join(GRADES)}.")
-    return replace(content, note=checked_note(content.note)) if isinstance(content, Exam | Contact) else content
+    return (
+        replace(content, note=checked_note(content.note))
+        if isinstance(content, Assessment | Exam | Contact)
+        else content
+    )

@@ -9,6 +9,7 @@ from math import isnan, nan
 
 import numpy as np
 
+from retinatriage.care.encounter import Encounter
 from retinatriage.care.observations import ANSWERED_WITH_AN_EXAM
 from retinatriage.care.own_values import all_values
 from retinatriage.care.record import Chart, Exam, EyeResult
@@ -80,12 +81,20 @@ def recorded_sample(history: History, pack: Pack, outcome: str | None = None, wi
 
 def visits_and_exams(chart: Chart, with_record: bool = False) -> list[_Event]:
     """Return a patient's saved visits and recorded exams, oldest first. A visit may have the record's values."""
-    contents = (record.content for record in chart.timeline)
-    return [
-        each if isinstance(each, Exam) else Checked(each.all_inputs if with_record else each.inputs, {}, each.date)
-        for each in contents
-        if isinstance(each, Assessment | Exam)
-    ]
+    events: list[_Event] = []
+    at_a_visit = {exam.number for visit in chart.assessments if (exam := chart.exam_at(visit))}
+    for record in chart.timeline:
+        content = record.content
+        if isinstance(content, Exam) and record.number not in at_a_visit:
+            events.append(content)
+        elif isinstance(content, Assessment):
+            exam = chart.exam_at(record)
+            given = Checked(content.all_inputs if with_record and not exam else content.inputs, {}, content.date)
+            if exam and with_record:
+                # The saved result knew the visit's own exam, which a prediction of that exam must not.
+                given = Encounter(given).with_record(chart, record.carried, record)
+            events += [given, exam.content] if exam else [given]
+    return events
 
 
 def _listed(chart: Chart) -> list[Checked]:

@@ -4,16 +4,21 @@ None is a spin box: Qt's reads "7,5" as 75, and "53" in a field that ends at 20 
 """
 
 from contextlib import suppress
+from datetime import date
+from html import escape
+from math import nan
 from time import monotonic
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QWheelEvent
-from PySide6.QtWidgets import QComboBox, QLineEdit, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QScrollArea, QSizePolicy, QWidget
 
-from retinatriage.inputs.acuity import Acuity
 from retinatriage.inputs.catalogue import Input
-from retinatriage.inputs.kinds import Choice, Day, Quantity, Text
+from retinatriage.inputs.kinds import Choice, Day, Entry, Quantity
+from retinatriage.inputs.numbers import split_number
 from retinatriage.inputs.text import UnreadableError, fold
+from retinatriage.inputs.typed_dates import spelled
+from retinatriage_gui.widgets.date_edit import DateEdit
 from retinatriage_gui.widgets.parts import STRETCH, column, label, row, set_role
 
 IN_USE_MARK, IN_USE = "•", "Used by the model"
@@ -48,12 +53,15 @@ class Field(QWidget):
     def __init__(self, spec: Input, editor: QWidget) -> None:
         super().__init__()
         self.spec, self.editor, self._label, self._used = spec, editor, spec.label, False
+        self._hint = ""
+        self._standing: tuple[Entry | None, str] = None, ""
         editor.setObjectName(spec.name)
         editor.setAccessibleName(spec.label)
         editor.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        editor.setMinimumWidth(110)
+        editor.setMinimumWidth(80)
         self.caption = label(spec.label, "small")
-        self.rows = column(self.caption, editor, gap=2)
+        self.caption.setMinimumWidth(1)  # A long caption must not widen its column.
+        self.rows = column(self.caption, editor, gap=1)
         self.setLayout(self.rows)
         self.setFocusProxy(editor)
 
@@ -63,13 +71,39 @@ class Field(QWidget):
     def set_text(self, text: str) -> None:
         raise NotImplementedError
 
+    def suggest(self, text: str) -> None:
+        """Set the text so that typing which is under way replaces it."""
+        self.set_text(text)
+
+    def set_caption(self, text: str) -> None:
+        self._label = text
+        self._show_caption()
+
+    def set_hint(self, hint: str) -> None:
+        self._hint = hint
+        self.setToolTip(hint)
+
+    def show_standing(self, entry: Entry | None, source: str) -> None:
+        """Show in grey the value that stands while the field is blank."""
+        standing = (None, "") if self.text() or not entry else (entry, source)
+        if standing != self._standing:
+            self._standing = standing
+            self._show_placeholder(standing[0])
+            self.setToolTip(f"<p>From {escape(standing[1])}</p>" if standing[1] else self._hint)
+
+    def _show_placeholder(self, entry: Entry | None) -> None:
+        """A field without one ignores it."""
+
+    def _show_caption(self, echo: str = "") -> None:
+        self.caption.setText(echo or (f"{self._label} {IN_USE_MARK}" if self._used else self._label))
+
     def show_problem(self, message: str) -> None:
         set_role(self.editor, "invalid" if message else "")
         self.editor.setAccessibleDescription(message or self.description())
 
     def show_use(self, used: bool) -> None:
         self._used = used
-        self.caption.setText(f"{self._label} {IN_USE_MARK}" if used else self._label)
+        self._show_caption()
         if self.editor.property("role") != "invalid":
             self.show_problem("")
 
@@ -89,12 +123,11 @@ class Field(QWidget):
 
 
 class TextField(Field):
-    def __init__(self, spec: Quantity | Acuity | Day | Text) -> None:
-        self.line = QLineEdit()
+    def __init__(self, spec: Input, placeholder: str = "", line: QLineEdit | None = None) -> None:
+        self.line, self._placeholder = line or QLineEdit(), placeholder
         super().__init__(spec, self.line)
+        self.line.setPlaceholderText(placeholder)
         self.line.textChanged.connect(self.changed)
-        if isinstance(spec, Day):
-            self.line.setPlaceholderText(spec.accepts)
 
     def text(self) -> str:
         return self.line.text().strip()
@@ -102,9 +135,40 @@ class TextField(Field):
     def set_text(self, text: str) -> None:
         self.line.setText(text)
 
+    def suggest(self, text: str) -> None:
+        self.set_text(text)
+        if self.line.hasFocus():
+            self.line.selectAll()
+
+    def _show_placeholder(self, entry: Entry | None) -> None:
+        self.line.setPlaceholderText(self._worded(entry) if entry else self._placeholder)
+
+    def _worded(self, entry: Entry) -> str:
+        return entry.shown
+
+
+class DateField(TextField):
+    """Its text is year first, however it was typed. While it is typed, the caption says how it is read."""
+
+    def __init__(self, spec: Input, placeholder: str = "") -> None:
+        self._edit = DateEdit(spec.days_ahead if isinstance(spec, Day) else 0)
+        super().__init__(spec, placeholder or self._edit.pattern, self._edit)
+        self._edit.echoed.connect(self._show_caption)
+
+    def text(self) -> str:
+        return self._edit.year_first() if self._edit.text() else ""
+
+    def set_text(self, text: str) -> None:
+        self._edit.show_date(text)
+
+    def _worded(self, entry: Entry) -> str:
+        return spelled(date.fromisoformat(entry.typed))
+
 
 class QuantityField(TextField):
     """A number and its unit in one box. A unit typed after the number outranks the one shown, and replaces it."""
+
+    spec: Quantity
 
     def __init__(self, spec: Quantity) -> None:
         self.spec, self._usual = spec, 0
@@ -153,12 +217,31 @@ class QuantityField(TextField):
         if not self.text():
             self.set_text("")
 
-    def is_si(self) -> bool:
-        return self.unit.count() > 1 and fold(self.text()).endswith(fold(self.unit.itemText(1)))
+    def suggests_si(self) -> bool:
+        """Tell whether the value is in the SI unit, or is a bare number that is too high for any other."""
+        if len(self.spec.units) < 2 or not self.line.text():
+            return False
+        in_si = fold(self.text()).endswith(fold(self.spec.units[1].symbol))
+        return in_si or (self._bare_number_fits(1) and self._bare_number() > self.spec.possible[1])
+
+    def may_be_si(self) -> bool:
+        """Tell whether it holds a bare number that is possible both in the conventional unit and in SI."""
+        return self._bare_number_fits(0) and self._bare_number_fits(1)
 
     def take_bare_number_as_si(self) -> None:
-        if self.unit.count() > 1 and not (self._stated or self._has_unit()):
+        if self._bare_number_fits(1):
             self.unit.setCurrentIndex(1)
+
+    def _bare_number(self) -> float:
+        """Return the number if its unit is only assumed, and otherwise NaN."""
+        number = None if self._stated or self._has_unit() else split_number(self.line.text())
+        return number.value if number else nan
+
+    def _bare_number_fits(self, unit: int) -> bool:
+        return unit < len(self.spec.units) and self.spec.allows(self._bare_number(), self.spec.units[unit])
+
+    def _worded(self, entry: Entry) -> str:
+        return f"{self.spec.units[self.unit.currentIndex()].from_standard(float(entry.value)):.4g}"
 
     def _choose(self, index: int) -> None:
         self._stated = True
@@ -174,6 +257,7 @@ class QuantityField(TextField):
         self.line.setAccessibleName(f"{self.spec.label}, {self.unit.currentText()}")
         self.line.setTextMargins(0, 0, self.unit.sizeHint().width(), 0)
         self.unit.updateGeometry()
+        self._show_placeholder(self._standing[0])
         if self.text():
             self.changed.emit()
 
@@ -192,7 +276,16 @@ class _Answers(Select):
     def __init__(self, spec: Choice) -> None:
         super().__init__()
         self._spec, self._word, self._last_key = spec, "", 0.0
+        self.standing = ""
+        """Drawn in grey while no answer is chosen."""
         self.addItems(["", *spec.options])
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.standing and not self.currentText():
+            with QPainter(self) as painter:
+                painter.setPen(self.palette().placeholderText().color())
+                painter.drawText(self.rect().adjusted(8, 0, -18, 0), Qt.AlignmentFlag.AlignVCenter, self.standing)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self._word = ""
@@ -232,6 +325,35 @@ class ChoiceField(Field):
     def set_text(self, text: str) -> None:
         self._answers.setCurrentText(text)
 
+    def _show_placeholder(self, entry: Entry | None) -> None:
+        self._answers.standing = entry.typed if entry else ""
+        self._answers.update()
+
+
+class TickField(Field):
+    """A yes or a blank. Like any answer, it takes “y”, “n” and Backspace."""
+
+    def __init__(self, spec: Input, caption: str = "") -> None:
+        self.box, self._unticked = QCheckBox(caption or spec.label), ""
+        super().__init__(spec, self.box)
+        self.box.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.box.setMinimumWidth(0)
+        self.caption.hide()
+        self.box.toggled.connect(self.changed)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.text().lower() in ("y", "n", "\b"):
+            self.box.setChecked(event.text().lower() == "y")
+        else:
+            super().keyPressEvent(event)
+
+    def text(self) -> str:
+        return "yes" if self.box.isChecked() else self._unticked
+
+    def set_text(self, text: str) -> None:
+        self._unticked = "" if text == "yes" else text  # A saved “no” outlasts a correction of its visit.
+        self.box.setChecked(text == "yes")
+
 
 def scroll_to(widget: QWidget, margin: int) -> None:
     above = widget.parentWidget()
@@ -249,4 +371,6 @@ def go_to(field: QWidget) -> None:
 def field_for(spec: Input) -> Field:
     if isinstance(spec, Quantity):
         return QuantityField(spec)
+    if isinstance(spec, Day):
+        return DateField(spec)
     return ChoiceField(spec) if isinstance(spec, Choice) else TextField(spec)

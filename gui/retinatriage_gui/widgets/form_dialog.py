@@ -1,6 +1,7 @@
 """A dialog that stays open, with its typing, until its job has succeeded or the user gives up."""
 
 from collections.abc import Callable
+from datetime import date
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
@@ -8,6 +9,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QLineEdit, QPushButton, QWidget
 
 from retinatriage.errors import RefusedError
+from retinatriage_gui.widgets.date_edit import DateEdit
 from retinatriage_gui.widgets.dialogs import confirm
 from retinatriage_gui.widgets.parts import STRETCH, Item, button, column, frame, label, row, say, scrolling
 from retinatriage_gui.worker import Worker
@@ -19,13 +21,13 @@ WIDTH, MARGINS, TITLE_BAR, SCROLL_BAR = 540, (20, 16), 40, 16
 class Line(QWidget):
     """A captioned line of text, in which Enter submits the dialog."""
 
-    def __init__(self, caption: str, text: str = "", secret: bool = False) -> None:
+    def __init__(self, caption: str, text: str = "", secret: bool = False, edit: QLineEdit | None = None) -> None:
         super().__init__()
-        self.edit = QLineEdit(text)
+        self.edit, self.caption = edit or QLineEdit(text), label(caption, "small")
         self.edit.setAccessibleName(caption)
         if secret:
             self.edit.setEchoMode(QLineEdit.EchoMode.Password)
-        self.setLayout(column(label(caption, "small"), self.edit, gap=2))
+        self.setLayout(column(self.caption, self.edit, gap=2))
         self.setFocusProxy(self.edit)
 
     def text(self) -> str:
@@ -34,6 +36,26 @@ class Line(QWidget):
     def ask_again(self) -> None:
         self.edit.selectAll()
         self.setFocus()
+
+
+class DateLine(Line):
+    """While a date is typed, the caption says how it is read."""
+
+    def __init__(self, caption: str, day: date | None = None, days_ahead: int = 0) -> None:
+        self._date = DateEdit(days_ahead)
+        super().__init__(caption, edit=self._date)
+        self._date.echoed.connect(lambda echo: self.caption.setText(f"{caption} · {echo}" if echo else caption))
+        self.set_day(day)
+
+    def day(self) -> date | None:
+        try:
+            return self._date.day()
+        except RefusedError:
+            self.ask_again()
+            raise
+
+    def set_day(self, day: date | None) -> None:
+        self._date.show_date(str(day or ""))
 
 
 class FormDialog(QDialog):

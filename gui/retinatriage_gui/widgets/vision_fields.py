@@ -6,7 +6,7 @@ from functools import partial
 from operator import itemgetter
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
+from PySide6.QtWidgets import QCheckBox, QSizePolicy, QStackedWidget, QWidget
 
 from retinatriage.inputs.acuity import Acuity, change, conversion
 from retinatriage.inputs.field_map import UNRELIABLE, FieldScreening, write_map
@@ -15,7 +15,7 @@ from retinatriage.inputs.text import UnreadableError
 from retinatriage.inputs.vision import Eye, PerEye
 from retinatriage_gui.widgets.field_map import FieldMap
 from retinatriage_gui.widgets.fields import Field, TextField, field_for
-from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, say
+from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, set_role
 
 MOST_READINGS = 3
 
@@ -28,13 +28,15 @@ class AcuityField(TextField):
         self._spec = spec
         self.line.setToolTip(spec.accepts)
         self.echo, self.since = label(role="small"), label(role="small")
-        self.since.hide()
         self.readings = [button("", partial(self._choose, place)) for place in range(MOST_READINGS)]
-        self._question = frame(column(label("Which is meant?", "small"), *self.readings, gap=2))
-        self._question.hide()
-        for below in (self.echo, self.since, self._question):
-            below.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            self.rows.addWidget(below)
+        for each in self.readings:
+            set_role(each, "chip")
+        # The two take turns in the same room, so that the fields below stay where they are.
+        self._below = QStackedWidget()
+        self._below.addWidget(frame(column(self.echo, self.since, gap=0)))
+        self._below.addWidget(frame(row(label("Which?", "small"), *self.readings, STRETCH, gap=3)))
+        self._below.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.rows.addWidget(self._below)
         self.line.textChanged.connect(self._echo)
 
     def stops(self) -> list[QWidget]:
@@ -49,13 +51,12 @@ class AcuityField(TextField):
             answer.setText(reading.typed)
             answer.setToolTip(conversion(reading))
             answer.setAccessibleName(f"{self._spec.label} is {reading.typed}: {conversion(reading)}")
-        self._question.setVisible(bool(readings))
-        self.echo.setVisible(not readings)
+        self._below.setCurrentIndex(int(bool(readings)))
 
     def show_change(self, now: Entry | None, earlier: Sequence[tuple[date, Entry]]) -> None:
         """Against the last visit on an earlier day, if there is one."""
         day, then = min(earlier, key=itemgetter(0), default=(None, None))
-        say(self.since, f"{change(then, now).capitalize()} since {day}" if then and now else "")
+        self.since.setText(f"{change(then, now).capitalize()} since {day}" if then and now else "")
         self.since.setToolTip(f"It was {then.typed}" if then else "")
 
     def description(self) -> str:

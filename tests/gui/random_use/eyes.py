@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QAbstractItemView, QDialog, QLineEdit
 
 from retinatriage.care import wording
 from retinatriage.care.assessment import assess_checked
+from retinatriage.care.encounter import read_encounter
 from retinatriage.care.paper import note
-from retinatriage.care.plan import patient_state, with_record
-from retinatriage.inputs.checking import check
+from retinatriage.care.plan import patient_state
 from retinatriage.models.library import load_model
 from retinatriage.plots.sketch import Bar
 from retinatriage_gui.pages.patients.chart import ChartView
@@ -133,15 +133,22 @@ class Eyes:
 
     def _check_form(self, settled):
         given, shown = self._given(), self.page.result.assessment
-        nothing = not given.entries and not self.page.last_values.chart
-        if nothing or given.problems or self.page.controller.in_doubt():
+        exam, as_shown = self._encounter().exam, read_encounter(self.page.form.shown(), given.today).given
+        nothing = not (given.entries or exam or self.page.last_values.chart)
+        if (
+            nothing
+            or given.problems
+            or as_shown.problems
+            or self.page.units.problems()
+            or self.page.controller.in_doubt()
+        ):
             assert shown is None, "the form shows a result where there can be none"
         elif shown or settled:
             assert shown, "the form shows no result"
             assert shown.inputs == given.entries, "the form shows the result of other inputs"
             if settled and self._is_looked_up():
-                assert shown == self._assessed(self._with_record(given)), "the form's result is not the history's"
-            elif shown.outcomes and not self.page.last_values.chart and not self.page.controller.dates():
+                assert shown == self._assessed(self._with_record()), "the form's result is not the history's"
+            elif shown.outcomes and not (exam or self.page.last_values.chart or self.page.controller.dates()):
                 assert shown.outcomes == self._assessed(given).outcomes, "the form shows other risks"
             self.seen["form"] += 1
         for paper in on_screen(self.page, PaperButtons):
@@ -178,15 +185,18 @@ class Eyes:
                 self.seen["worklist"] += 1
 
     def _given(self):
-        return check(self.page.form.values(), self.page.controller.visit.day)
+        return self._encounter().given
+
+    def _encounter(self):
+        return read_encounter(self.page.form.values(), self.page.controller.visit.day)
 
     def _is_looked_up(self):
         """On the way to F-12, F-1 is someone else, so an ID counts once its field is left."""
         return self.window.isActiveWindow() and not self.page.form.patient_id.line.hasFocus()
 
-    def _with_record(self, given):
+    def _with_record(self):
         patient_id, record = self.page.form.patient_id.text(), self.page.controller.visit.record
-        return with_record(given, self._stored_chart(patient_id), self.page.controller.dates(), record)
+        return self._encounter().with_record(self._stored_chart(patient_id), self.page.controller.dates(), record)
 
     def _assessed(self, given):
         settings = self.context.settings

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
     QTabBar,
 )
 
+from retinatriage.care.encounter import GRADE
 from retinatriage_gui.widgets.tiles import RiskTile
 from tests.gui.random_use.texts import SLIPS, sensible
 
@@ -142,11 +143,13 @@ class Hands:
     def _visits(self, surface):
         def type_in(ending):
             for field in form.fields.values():
-                if field.text():
+                if field.text() and field.editor.isVisible():
                     _type(field.editor, "")
             for name in VISIT[: self.rng.randint(3, len(VISIT))]:
                 if (line := form.findChild(QLineEdit, name)) and line.isVisible():
                     _type(line, sensible(line, self.rng), Key.Key_Tab)
+            for name in GRADE.values() if self.rng.random() < 0.25 else ():
+                _choose(form.fields[name].editor, self.rng.choice((1, 1, 2, 3)))
             if ending == "saved":
                 QTest.keySequence(surface.focusWidget(), "Ctrl+S")
             elif ending == "with a slip":

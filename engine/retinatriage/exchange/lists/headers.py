@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from retinatriage.errors import RefusedError
 from retinatriage.inputs.acuity import Acuity
-from retinatriage.inputs.catalogue import CATALOGUE, EYE_GRADES, PRESSURES, UREA_MG_DL, units_of
+from retinatriage.inputs.catalogue import CATALOGUE, EYE_GRADES, PRESSURES, SYMPTOM_DETAILS, UREA_MG_DL, units_of
 from retinatriage.inputs.checking import FOLLOWS_FROM
 from retinatriage.inputs.exclusions import exclusion_named
 from retinatriage.inputs.text import fold
@@ -34,7 +34,8 @@ _LABELS = {
     "urea": "Urea",
     "age_and_sex": "Age and sex (62/F)",
     "status": "Status (Deceased, or any other)",
-    **{name: spec.label for name, spec in CATALOGUE.items()},
+    # A list's column of any one symptom is asked about, and then read as sudden or gradual symptoms.
+    **{name: spec.label for name, spec in CATALOGUE.items() if name not in SYMPTOM_DETAILS},
     "onset_age": "Age at diagnosis",
     "laser": "Laser scars (P1)",
     "attendance": "Attendance (No show, or any other)",

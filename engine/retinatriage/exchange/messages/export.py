@@ -60,7 +60,7 @@ def _entry(resource: Json) -> Json:
 
 def _patient(assessment: Assessment, patient_id: str, name: str) -> Json:
     sex, born, deceased = (
-        assessment.inputs[each].value if each in assessment.inputs else "" for each in _OF_THE_PATIENT
+        assessment.all_inputs[each].value if each in assessment.all_inputs else "" for each in _OF_THE_PATIENT
     )
     record_number = {"coding": [{"system": f"{_HL7}/v2-0203", "code": "MR"}]}
     return {
@@ -94,7 +94,7 @@ def _period(today: date, outcome: str) -> Json:
 def _observations(assessment: Assessment, dates: Mapping[str, date]) -> Iterator[Json]:
     panels: dict[date | None, dict[str, Json]] = {}
     for name, entry in assessment.inputs.items():
-        if name in _OF_THE_PATIENT or entry.derived_from:
+        if name in _OF_THE_PATIENT or (entry.derived_from and name != "sudden_symptoms"):
             continue
         if name in PRESSURES:
             panels.setdefault(dates.get(name), {})[name] = _coded(name, entry)

@@ -10,7 +10,7 @@ from retinatriage.exchange.messages.lab_patient import Draft, Value, label_of, o
 from retinatriage.exchange.messages.local_codes import CodeBook
 from retinatriage.exchange.messages.statements import UNFINISHED, Result, Status, Subject, time_of, when_of
 from retinatriage.exchange.messages.versions import standing
-from retinatriage.inputs.catalogue import CATALOGUE, PRESSURES
+from retinatriage.inputs.catalogue import CATALOGUE, PRESSURES, SYMPTOM_DETAILS
 from retinatriage.inputs.checking import DAYS_A_YEAR, FOLLOWS_FROM
 from retinatriage.inputs.kinds import Day
 from retinatriage.inputs.numbers import to_five_figures
@@ -20,7 +20,7 @@ from retinatriage.inputs.text import UnreadableError
 ONE_READING = timedelta(minutes=2)
 """How far apart a device may stamp the two halves of a blood pressure."""
 
-_TRUE_FOR_A_DAY = ("sudden_symptoms",)
+_TRUE_FOR_A_DAY = ("sudden_symptoms", *SYMPTOM_DETAILS)
 
 
 def take_latest_results(

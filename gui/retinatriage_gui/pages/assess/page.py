@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,10 +11,13 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from retinatriage.care.encounter import VISIT_DATE, as_typed
 from retinatriage.care.result import Assessment
 from retinatriage.care.wording import WITHOUT_RECORD
+from retinatriage.inputs.checking import Checked
+from retinatriage.inputs.typed_dates import spelled
 from retinatriage_gui.context import Context
-from retinatriage_gui.pages.assess.live import LiveResult, assessed
+from retinatriage_gui.pages.assess.live import LiveResult
 from retinatriage_gui.pages.assess.patient_lookup import PatientLookup
 from retinatriage_gui.pages.assess.saving import Saving
 from retinatriage_gui.pages.assess.units_question import UnitsQuestion
@@ -28,11 +32,12 @@ from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label
 from retinatriage_gui.widgets.result import Result
 
 if TYPE_CHECKING:
-    from retinatriage.care.record import Chart, Patient, Record
+    from retinatriage.care.record import Chart, Record
 
 WARM_UP_AFTER_MS = 30
 """From the first paint: lets the form reach the screen before the engine's imports compete with it."""
 CORRECTING = "Correcting the visit of {}."
+AS_OF = "This is the result as of {}. Later records are left out: today’s plan is on the Patients page."
 
 
 class AssessPage(QWidget):
@@ -55,6 +60,7 @@ class AssessPage(QWidget):
             button("&Keep values", self._keep_values), button("&Clear values", self._drop_values)
         )
         self.last_values = PatientLookup(context, self.controller)
+        self.past_visit = Notice()
         self.units = UnitsQuestion(context, self.form)
         self.paper = PaperButtons(
             context, self.result, lambda: self.controller.typed().owner, self.controller.dates, self._for_paper
@@ -88,15 +94,14 @@ class AssessPage(QWidget):
             self.save_button, self.new_button, self.lab_button, self.status, self.example_button, margins=(12, 7)
         )
         buttons.setStretch(3, 1)
-        form = frame(column(scrolling(self.form), buttons, gap=0), "card")
-        form.setMinimumWidth(self.form.minimumSizeHint().width() + 14)
-        form.setMaximumWidth(640)
-        self.result.add_on_top(self.other_patient, self.units, self.last_values)
+        form = frame(column(self.form, buttons, gap=0), "card")
+        form.setMaximumWidth(720)
+        self.result.add_on_top(self.other_patient, self.past_visit, self.units, self.last_values)
         self.result.add_below(self.opinions)
         result = frame(column(scrolling(self.result), row(self.paper, STRETCH, gap=0, margins=(12, 7)), gap=0), "card")
         layout = row(form, result, margins=(8, 8))
-        layout.setStretch(0, 2)
-        layout.setStretch(1, 3)
+        layout.setStretch(0, 9)
+        layout.setStretch(1, 11)
         self.setLayout(layout)
 
     def may_discard(self) -> bool:
@@ -111,16 +116,20 @@ class AssessPage(QWidget):
             self.status.setText("This patient is fictional.")
 
     def save(self) -> None:
+        self.save_then(lambda: None)
+
+    def save_then(self, done: Callable[[], object]) -> None:
+        """Save whatever is unsaved. `done` follows only once this visit is in the history."""
         typed = self.controller.typed()
         if self._live.problems:
             self._live.complain()
             self._cannot_save("mend the marked value", self.form.fields[next(iter(self._live.problems))])
         elif not typed.patient_id:
             self._cannot_save("type a patient ID", self.form.patient_id)
-        elif not typed.values:
+        elif not typed.values.keys() - {VISIT_DATE}:
             self._cannot_save("type at least one value", self.form.fields["age"])
         elif not self.controller.in_doubt():
-            self._saving.start()
+            self._saving.start(done)
 
     def open_lab_file(self, path: Path | None = None) -> None:
         from retinatriage_gui.pages.assess.lab_files.opening import open_lab_file
@@ -172,9 +181,9 @@ class AssessPage(QWidget):
             self.last_values.show_chart(chart)
             self.last_values.offer()
 
-    def _start_correction(self, patient: "Patient", record: "Record[Assessment]") -> None:
-        values = {name: entry.typed for name, entry in record.content.inputs.items() if not entry.derived_from}
-        if self._begin(Typed(patient.id, patient.name, values), record):
+    def _start_correction(self, chart: "Chart", record: "Record[Assessment]") -> None:
+        values = {name: text for name, text in as_typed(chart, record).items() if self.form.takes(name)}
+        if self._begin(Typed(chart.patient.id, chart.patient.name, values), record):
             self.status.setText(CORRECTING.format(record.content.date))
             self.last_values.look_up()
 
@@ -197,7 +206,8 @@ class AssessPage(QWidget):
         self.save_button.setEnabled(not in_doubt)
         self.save_button.setText("Save correction" if visit.record and unsaved else "Save")
         self.status.setText(CORRECTING.format(visit.past_day) if visit.past_day else "")
-        self.example_button.setVisible(not self.form.values())
+        self.form.visit_date.line.setPlaceholderText(spelled(visit.past_day) if visit.past_day else "Today")
+        self.example_button.setVisible(not self.form.shown())
         self.unsaved_changed.emit(unsaved)
 
     def _assess(self) -> None:
@@ -205,7 +215,22 @@ class AssessPage(QWidget):
             self._live.clear()
             self.result.empty.hide()
         else:
-            self._live.update(self.controller.visit.checked(self.form.values(), self.last_values.chart))
+            self._live.update(given := self._checked())
+        self.past_visit.say("" if self.controller.in_doubt() else self._as_of(given.today))
+
+    def _checked(self) -> Checked:
+        """Check the form with the record. A typed value must also fit those that the record has filled in."""
+        visit, values, shown = self.controller.visit, self.form.values(), self.form.shown()
+        given, problems = visit.checked(values, self.last_values.chart), self.units.problems()
+        if shown != values:
+            problems |= visit.encounter(shown).given.problems
+        if not problems:
+            return given
+        entries = {name: entry for name, entry in given.entries.items() if name not in problems}
+        return replace(given, entries=entries, problems={**problems, **given.problems})
+
+    def _as_of(self, day: date) -> str:
+        return AS_OF.format(spelled(day)) if day < date.today() else ""
 
     def _for_paper(self, use: Callable[[Assessment], object]) -> None:
         """The screen may be ahead of the look-up, or the history locked. What leaves the app must know the record."""
@@ -219,9 +244,9 @@ class AssessPage(QWidget):
 
         def assess() -> None:
             typed = self.controller.typed()
-            given = self.controller.visit.checked(typed.values, self.last_values.chart)
-            if not (given.problems or self.controller.in_doubt()):
-                self._context.engine.run(partial(assessed, given, self._context.settings), partial(hand_over, typed))
+            if not (self._checked().problems or self.controller.in_doubt()):
+                job = partial(self.controller.visit.assessment, typed.values, self.last_values.chart)
+                self._context.engine.run(partial(job, self._context.settings), partial(hand_over, typed))
 
         self.last_values.consult(assess)
 

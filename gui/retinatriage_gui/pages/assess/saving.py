@@ -1,5 +1,6 @@
 """The steps from a complete form to a record in the history."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -23,11 +24,14 @@ class Saving(QObject):
     def __init__(self, context: Context, controller: VisitController) -> None:
         super().__init__(controller)
         self._context, self._controller, self._busy = context, controller, False
+        self._done: Callable[[], object] = lambda: None
 
-    def start(self) -> None:
+    def start(self, done: Callable[[], object]) -> None:
         visit, typed = self._controller.visit, self._controller.typed()
-        if not self._busy and not (visit.record and typed == visit.safe):
-            self._busy = True
+        if visit.record and typed == visit.safe:
+            done()
+        elif not self._busy:
+            self._busy, self._done = True, done
             self.said.emit("Saving…")
             store = partial(self._store, visit, typed)
             self._context.history.run(partial(likely_duplicates, typed=typed), store, self._give_up, create=True)
@@ -48,6 +52,8 @@ class Saving(QObject):
             self.saved.emit()
         self.said.emit(f"Saved for {typed.patient_id}.")
         self._context.history.changed.emit()
+        if typed == self._controller.typed():
+            self._done()
 
     def _give_up(self) -> None:
         self._busy = False

@@ -1,4 +1,4 @@
-"""Asks once whether the clinic uses SI units, as soon as one value suggests it."""
+"""Asks whether the clinic uses SI units, as soon as one value suggests it. Until then, no bare number is scored."""
 
 from retinatriage_gui.context import Context
 from retinatriage_gui.widgets.fields import QuantityField
@@ -6,29 +6,37 @@ from retinatriage_gui.widgets.form import Form
 from retinatriage_gui.widgets.notice import Notice
 from retinatriage_gui.widgets.parts import button
 
-QUESTION = "{} is in SI units, but numbers typed without a unit are read in US units (mg/dL, mg/g). Which do you use?"
+QUESTION = "{} looks like an SI value. Are your other results in SI units (mmol/L, g/L) or US units (mg/dL, g/dL)?"
+UNSETTLED = "Its unit is not known yet. Answer the question about units, or type the unit."
 
 
 class UnitsQuestion(Notice):
     def __init__(self, context: Context, form: Form) -> None:
         super().__init__(button("&SI units", self._use_si), button("&US units", self._keep_us))
-        self._context, self._form, self._answered = context, form, False
+        self._context, self._form = context, form
         form.changed.connect(self._follow)
         context.settings_changed.connect(self._follow)
+
+    def problems(self) -> dict[str, str]:
+        """Name the bare numbers that either answer would read differently."""
+        return {field.spec.name: UNSETTLED for field in self._quantities() if field.may_be_si()} if self._sign() else {}
 
     def _quantities(self) -> list[QuantityField]:
         return [field for field in self._form.fields.values() if isinstance(field, QuantityField)]
 
+    def _sign(self) -> str:
+        """Return the label of a value that suggests SI units, while the clinic has not said which it uses."""
+        if self._context.settings.units == "si" or self._context.settings.units_confirmed:
+            return ""
+        return next((field.spec.label for field in self._quantities() if field.suggests_si()), "")
+
     def _follow(self) -> None:
-        open_question = not self._answered and self._context.settings.units != "si"
-        in_si = [field.spec.label for field in self._quantities() if field.is_si()] if open_question else []
-        self.say(QUESTION.format(in_si[0]) if in_si else "", warning=True)
+        self.say(QUESTION.format(sign) if (sign := self._sign()) else "", warning=True)
 
     def _use_si(self) -> None:
         for field in self._quantities():
             field.take_bare_number_as_si()
-        self._context.change_settings(units="si")
+        self._context.change_settings(units="si", units_confirmed=True)
 
     def _keep_us(self) -> None:
-        self._answered = True
-        self._follow()
+        self._context.change_settings(units_confirmed=True)

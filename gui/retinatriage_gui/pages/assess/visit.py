@@ -1,12 +1,14 @@
 """What the form holds for one patient, and how it is saved."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
+from retinatriage.care.encounter import NOTE, Encounter, read_encounter
 from retinatriage.care.result import Assessment
-from retinatriage.inputs.checking import Checked, check
+from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.checking import Checked
 from retinatriage.settings import Settings
 from retinatriage_gui.pages.assess.live import assessed
 
@@ -65,7 +67,7 @@ class Visit:
 
     @property
     def day(self) -> date | None:
-        """A correction stays on its visit's day."""
+        """A correction stays on its visit's day, unless another is typed."""
         return self.record.content.date if self.record else None
 
     @property
@@ -88,22 +90,26 @@ class Visit:
             older = {name: Older(record.content.inputs[name].typed, day) for name, day in record.carried.items()}
         return {name: day for name, (typed, day) in older.items() if values.get(name) == typed}
 
-    def checked(self, values: Mapping[str, str], chart: "Chart | None") -> Checked:
-        given = check(values, self.day)
-        dates = self.dates(values)
-        if chart is None and not dates:
-            return given
-        from retinatriage.care.plan import with_record
+    def encounter(self, values: Mapping[str, str]) -> Encounter:
+        return read_encounter(values, self.day)
 
-        return with_record(given, chart, dates, self.record)
+    def checked(self, values: Mapping[str, str], chart: "Chart | None") -> Checked:
+        return self.encounter(values).with_record(chart, self.dates(values), self.record)
+
+    def assessment(self, values: Mapping[str, str], chart: "Chart | None", settings: Settings) -> Assessment:
+        """For a worker's thread."""
+        return replace(assessed(self.checked(values, chart), settings), note=values.get(NOTE, ""))
 
     def save(self, history: "History", typed: Typed, settings: Settings) -> "Record[Assessment]":
         """For the history's thread."""
-        assessment = assessed(self.checked(typed.values, history.find_chart(typed.patient_id, audited=False)), settings)
-        if self.record:
-            history.patients.add(_patient(typed))
-            return history.correct(self.record.number, assessment)
-        return history.save(typed.patient_id, assessment, typed.name, self.dates(typed.values))
+        assessment = self.assessment(typed.values, history.find_chart(typed.patient_id, audited=False), settings)
+        exam = self.encounter(typed.values).exam
+        if not self.record:
+            return history.save(typed.patient_id, assessment, typed.name, self.dates(typed.values), exam)
+        history.patients.add(_patient(typed))
+        # The form has no field for the inputs of a pack that is not here.
+        unseen = {name: entry for name, entry in self.record.content.inputs.items() if not CATALOGUE.takes(name)}
+        return history.correct_visit(self.record, replace(assessment, inputs={**assessment.inputs, **unseen}), exam)
 
 
 def likely_duplicates(history: "History", typed: Typed) -> list["Patient"]:
@@ -114,4 +120,4 @@ def likely_duplicates(history: "History", typed: Typed) -> list["Patient"]:
 def _patient(typed: Typed) -> "Patient":
     from retinatriage.care.record import Patient
 
-    return Patient(typed.patient_id, typed.name, check(typed.values).day("birth_date"))
+    return Patient(typed.patient_id, typed.name, read_encounter(typed.values).given.day("birth_date"))

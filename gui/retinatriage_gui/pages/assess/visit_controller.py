@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSignalBlocker, Signal
 
+from retinatriage.care.encounter import EXAM_FIELDS, FIELDS, VISIT_DATE
 from retinatriage.care.result import Assessment
 from retinatriage_gui.pages.assess.visit import Older, Typed, Visit
 from retinatriage_gui.widgets.form import Form
@@ -56,7 +57,10 @@ class VisitController(QObject):
     def detach(self) -> None:
         """Make the values an unsaved visit of today, so that saving corrects no record. Older ones keep their dates."""
         values, past = self.form.values(), self.visit.past_day
-        dates = (dict.fromkeys(values, past) if past else {}) | self.dates()
+        if past and VISIT_DATE not in values and not values.keys().isdisjoint(EXAM_FIELDS):
+            # An old exam under today's date would put the next one off.
+            self.form.fill({VISIT_DATE: str(past)})
+        dates = (dict.fromkeys(values.keys() - FIELDS.keys(), past) if past else {}) | self.dates()
         self.visit = Visit(owner=self.visit.owner, taken={name: Older(values[name], dates[name]) for name in dates})
         self.changed.emit()
 

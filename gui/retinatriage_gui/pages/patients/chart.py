@@ -109,7 +109,7 @@ class ChartView(QWidget):
         if isinstance(record.content, Exam):
             self._exam(record)
         else:
-            self._context.correction_wanted.emit(self.chart.patient, record)
+            self._context.correction_wanted.emit(self.chart, record)
 
     def _withdraw(self, record: Record[Any]) -> None:
         self._edit(dialogs.WithdrawDialog(self, self._history, record))

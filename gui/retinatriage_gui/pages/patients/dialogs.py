@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from retinatriage.care.record import Exam, EyeResult, Patient, Record
 from retinatriage.care.record_text import kind
+from retinatriage.care.result import Assessment
 from retinatriage.errors import RefusedError
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.checking import check
-from retinatriage.inputs.kinds import Choice, Day
+from retinatriage.inputs.kinds import Choice
 from retinatriage.records.history import History
 from retinatriage.records.kinds import Erasure
 from retinatriage_gui.history_access import HistoryAccess
@@ -21,7 +22,7 @@ from retinatriage_gui.pages.patients.finder import Finder
 from retinatriage_gui.pages.patients.words import OEDEMA, who
 from retinatriage_gui.widgets.dialogs import confirm
 from retinatriage_gui.widgets.fields import ChoiceField
-from retinatriage_gui.widgets.form_dialog import FormDialog, Line
+from retinatriage_gui.widgets.form_dialog import DateLine, FormDialog, Line
 from retinatriage_gui.widgets.parts import Item, button, row
 
 KEPT = "The earlier version is kept."
@@ -56,13 +57,13 @@ class ExamDialog(Edit):
     ) -> None:
         self._patient, self._record = patient, record
         exam = record.content if record else None
-        self.day = _date_line("Exam date", exam.date if exam else None)
+        self.day = DateLine("Exam date", exam.date if exam else None)
         self.right = _EyeFields("Right", exam.right if exam else EyeResult(""))
         self.left = _EyeFields("Left", exam.left if exam else EyeResult(""))
         self.treated = _choice("stable_treated", "Treated, and stable", "yes" if exam and exam.stable_treated else "")
         self.note, self.reason = Line("Note", exam.note if exam else ""), Line("Reason for the correction")
         # Today is never filled in unasked: an old exam under today's date would put the next one off.
-        today = button("Today", lambda: self.day.edit.setText(str(date.today())), keys="Ctrl+T")
+        today = button("Today", lambda: self.day.set_day(date.today()), keys="Ctrl+T")
         today.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         when = row(self.day, today)
         when.setAlignment(today, Qt.AlignmentFlag.AlignBottom)
@@ -78,7 +79,7 @@ class ExamDialog(Edit):
         if not (day := _day(self.day, "last_exam_date")):
             raise RefusedError("Type the exam’s date, or press Ctrl+T for today.")
         exam = Exam(day, self.right.eye(), self.left.eye(), self.note.text(), self.treated.text() == "yes")
-        reason = self.reason.text()
+        exam, reason = replace(exam, visit=self._record.content.visit if self._record else None), self.reason.text()
         if not (record := self._record):
             self.save(lambda history: history.save_exam(self._patient.id, exam))
         elif exam == record.content:
@@ -104,7 +105,7 @@ class IdentifiersDialog(Edit):
     def __init__(self, parent: QWidget, history: HistoryAccess, patient: Patient) -> None:
         self._patient = patient
         self.id, self.name = Line("Patient ID", patient.id), Line("Name", patient.name)
-        self.born, self.reason = _date_line("Birth date", patient.birth_date), Line("Reason for the correction")
+        self.born, self.reason = DateLine("Birth date", patient.birth_date), Line("Reason for the correction")
         fields = row(self.id, self.born, gap=12), self.name, self.reason
         super().__init__(parent, history, "Correct identifiers", KEPT, "Save", *fields)
         self.id.ask_again()
@@ -117,9 +118,12 @@ class IdentifiersDialog(Edit):
 class WithdrawDialog(Edit):
     def __init__(self, parent: QWidget, history: HistoryAccess, record: Record[Any]) -> None:
         self._number, self.reason = record.number, Line("Reason")
+        with_it = (
+            " Nor does any eye exam that was entered as part of it." if isinstance(record.content, Assessment) else ""
+        )
         text = (
             f"The {kind(record.content).lower()} of {record.content.date} no longer counts for the plan."
-            " It stays among the earlier versions."
+            f"{with_it} It stays among the earlier versions."
         )
         super().__init__(parent, history, "Withdraw a record", text, "Withdraw", self.reason)
         self.reason.setFocus()
@@ -198,14 +202,9 @@ def _choice(like: str, caption: str, answer: str) -> ChoiceField:
     return field
 
 
-def _date_line(caption: str, day: date | None) -> Line:
-    line = Line(caption, str(day or ""))
-    line.edit.setPlaceholderText(Day.accepts)
-    return line
-
-
-def _day(line: Line, name: str) -> date | None:
-    if not (day := (given := check({name: line.text()})).day(name)):
+def _day(line: DateLine, name: str) -> date | None:
+    given = check({name: line.day()})
+    if not (day := given.day(name)):
         line.ask_again()
     if given.problems:
         raise RefusedError(f"{line.edit.accessibleName()}: {given.problems[name]}")

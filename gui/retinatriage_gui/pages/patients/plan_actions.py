@@ -11,12 +11,12 @@ from retinatriage.care import decisions
 from retinatriage.care.record import Chart, Patient
 from retinatriage.care.state import PatientState
 from retinatriage.errors import RefusedError
-from retinatriage.inputs.kinds import Day, read_day
 from retinatriage.inputs.vision import EYES
 from retinatriage_gui.history_access import HistoryAccess
 from retinatriage_gui.pages.patients.dialogs import Edit
 from retinatriage_gui.pages.patients.words import who
-from retinatriage_gui.widgets.form_dialog import Line
+from retinatriage_gui.widgets.date_edit import DAYS_AHEAD
+from retinatriage_gui.widgets.form_dialog import DateLine, Line
 
 LAPSES = "It shows wherever the plan does, and ends when there is a new finding."
 WHICH_EYES = {"Right eye": EYES[:1], "Left eye": EYES[1:], "Both eyes": EYES}
@@ -38,10 +38,10 @@ class StepDialog(Edit):
         day: str = "",
         reason: bool = False,
         choices: tuple[str, ...] = (),
+        days_ahead: int = DAYS_AHEAD,
     ) -> None:
         self._patient, self._make = patient, make
-        self.day, self.reason, self.choice = Line(day), Line("Reason"), QComboBox()
-        self.day.edit.setPlaceholderText(Day.accepts)
+        self.day, self.reason, self.choice = DateLine(day, days_ahead=days_ahead), Line("Reason"), QComboBox()
         self.choice.addItems(choices)
         self.choice.setAccessibleName(title)
         about = "\n".join(filter(None, (who(patient), text)))
@@ -52,9 +52,9 @@ class StepDialog(Edit):
         (shown[0] if shown else self.go).setFocus()
 
     def date(self) -> date:
-        if not self.day.text():
+        if not (day := self.day.day()):
             raise RefusedError("Type the date.")
-        return read_day(self.day.edit.accessibleName(), self.day.text())
+        return day
 
     def submit(self) -> None:
         make = self._make(self)
@@ -109,6 +109,7 @@ class PlanButton(QPushButton):
             lambda asked: _with(decisions.mark_seen, asked.date()),
             text="This closes the referral. A screening exam does not count.",
             day="Day of the visit",
+            days_ahead=0,
         )
 
     def _close(self) -> None:

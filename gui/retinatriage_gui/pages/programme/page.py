@@ -5,11 +5,10 @@ from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
-from PySide6.QtWidgets import QComboBox, QLineEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 
 from retinatriage.errors import RefusedError
 from retinatriage.files import write_whole
-from retinatriage.inputs.kinds import read_day
 from retinatriage.plots.rates import draw_rates
 from retinatriage.programme import figures_text as text
 from retinatriage.programme.figures import FIGURES, Group, Ledger, Period, Summary, period_of
@@ -19,6 +18,7 @@ from retinatriage_gui.pages.programme.patients import PatientsBehind
 from retinatriage_gui.pages.programme.reader import LedgerReader
 from retinatriage_gui.pages.programme.tiles import FigureTile
 from retinatriage_gui.widgets import dialogs
+from retinatriage_gui.widgets.date_edit import DateEdit
 from retinatriage_gui.widgets.empty_state import EmptyState
 from retinatriage_gui.widgets.listing import Listing
 from retinatriage_gui.widgets.parts import button, column, frame, label, row, set_role
@@ -38,7 +38,7 @@ class ProgrammePage(QWidget):
         self.figure: FigureName = FIGURES[0]
         self._reader, self._counting = LedgerReader(context, self), Latest(context.engine)
 
-        self.first, self.last, self.by = QLineEdit(), QLineEdit(), QComboBox()
+        self.first, self.last, self.by = DateEdit(), DateEdit(), QComboBox()
         for field, name, default in ((self.first, "From", "a year before"), (self.last, "To", "today")):
             field.setAccessibleName(name)
             field.setPlaceholderText(default)
@@ -149,11 +149,10 @@ class ProgrammePage(QWidget):
             self._count()
 
     def _typed_period(self, today: date) -> Period:
-        first, last = (
-            read_day(field.accessibleName(), field.text()) if field.text().strip() else None
-            for field in (self.first, self.last)
-        )
-        return period_of(first, last, today)
+        first, last = self.first.period(), self.last.period()
+        if last and not last.is_a_day:
+            last = last._replace(last=min(last.last, today))
+        return period_of(first.first if first else None, last.last if last else None, today)
 
     def _count(self) -> None:
         if not (ledger := self._ledger):

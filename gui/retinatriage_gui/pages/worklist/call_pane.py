@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 from retinatriage.care import record_text
 from retinatriage.care.record import DIED, Chart
 from retinatriage.errors import RefusedError
-from retinatriage.inputs.kinds import Day, read_day
 from retinatriage.programme import contacts
 from retinatriage.programme.letters.columns import language_of
 from retinatriage.programme.overview import Overview, overview, what_to_say
@@ -21,6 +20,7 @@ from retinatriage_gui.context import Context
 from retinatriage_gui.pages.patients.dialogs import ExamDialog
 from retinatriage_gui.pages.patients.plan_actions import PlanButton
 from retinatriage_gui.pages.worklist import outcomes
+from retinatriage_gui.widgets.date_edit import DAYS_AHEAD, DateEdit
 from retinatriage_gui.widgets.dialogs import confirm
 from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, say, scrolling
 from retinatriage_gui.widgets.result import Result
@@ -41,14 +41,13 @@ class CallPane(QWidget):
         self.problems, self.refusal = label(role="warning", wrap=True), label(role="error", wrap=True)
         self.standing = label(role="small", wrap=True)
         self.contacts, self.result = label(role="small", wrap=True), Result(context)
-        self.outcome, self.day, self.note = QComboBox(), QLineEdit(), QLineEdit(maxLength=LONGEST_NOTE)
+        self.outcome, self.day, self.note = QComboBox(), DateEdit(DAYS_AHEAD), QLineEdit(maxLength=LONGEST_NOTE)
         self._offered: dict[str, str] = {}
         self.outcome.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.outcome.currentIndexChanged.connect(self._follow_outcome)
         self.day.setFixedWidth(110)
-        self.day.setPlaceholderText(Day.accepts)
         self.note.setPlaceholderText("Note")
-        for field, name in ((self.outcome, "Outcome of the contact"), (self.day, "Its date"), (self.note, "Note")):
+        for field, name in ((self.outcome, "Outcome of the contact"), (self.day, "Date"), (self.note, "Note")):
             field.setAccessibleName(name)
         self.log = button("Log", self._log, "primary")
         self.day.returnPressed.connect(self._log)
@@ -129,7 +128,7 @@ class CallPane(QWidget):
     def _log(self) -> None:
         outcome, ids = self.outcome.currentData(), [each.id for each in self.chosen]
         try:
-            day = read_day("Date", self.day.text()) if self.day.isVisible() and self.day.text().strip() else None
+            day = self.day.day() if self.day.isVisible() else None
             makers = outcomes.records_of(date.today(), outcome, self.note.text(), day)
             if self.chart:
                 makers[0](self.chart)  # A refusal shows here, while what was typed can still be corrected.
