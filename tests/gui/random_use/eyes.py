@@ -89,7 +89,8 @@ class Eyes:
         """While the workers are slow, a result may be absent. Once they have `settled`, it must be there."""
         if lock := self.context.history.idle_lock.dialog:
             for kind in (Result, QLineEdit, QAbstractItemView):
-                assert all(each.window() is lock for each in on_screen(self.window, kind)), "the lock hides too little"
+                showing = {each.window() for each in on_screen(self.window, kind)} - {lock}
+                assert all(each.property("public") for each in showing), "the lock hides too little"
             self.seen["lock"] += 1
             return
         for result in on_screen(self.window, Result):
