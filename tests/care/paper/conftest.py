@@ -44,7 +44,8 @@ def fullest():
     typed |= {name: "20/200-2" for name, spec in CATALOGUE.items() if isinstance(spec, Acuity)}
     typed |= dict.fromkeys(("right_field", "left_field"), "p<5% T1 T2 T3 T4; p<2% N1 N2 N3; p<1% NS NI CT")
     typed |= {"birth_date": "1966-01-01", "diagnosis_date": "1976-06-01", "last_exam_date": "2020-01-01"}
-    typed |= dict.fromkeys(("delivery_date", "appointment_date", "exclusion_end", "symptom_onset"), "2026-09-01")
+    typed["symptom_onset"] = "2025-01-01"
+    typed |= dict.fromkeys(("delivery_date", "appointment_date", "exclusion_end"), "2026-09-01")
     warning = "Urine ACR 15000 mg/g is outside the training population (1 to 5000 mg/g), so the score is less certain."
     return fictional(warnings=(warning,) * 12, **typed | {"ethnicity": "W" * 100, "deceased": "no"})
 
