@@ -21,6 +21,8 @@ def application() -> QApplication:
     app.setApplicationName("Retina Triage")
     app.setApplicationVersion(__version__)
     app.setDesktopFileName("retinatriage")
+    # Qt's own dialogs would look through hundreds of the desktop's folders for each icon, and freeze the window.
+    QIcon.setThemeSearchPaths([":/icons"])
     app.setWindowIcon(QIcon(str(RESOURCES / "icons" / "app.png")))
     return app
 

@@ -18,9 +18,14 @@ class User:
     def settle(self):
         """Wait until no job is running or waiting."""
         workers = self.window.findChildren(Worker)
-        for _ in range(2):
-            self.qtbot.waitUntil(lambda: not any(worker.pending for worker in workers), timeout=60_000)
+
+        def is_at_rest():
+            # Laying out and painting may start a plot.
             QApplication.processEvents()
+            QApplication.processEvents()
+            return not any(worker.pending for worker in workers)
+
+        self.qtbot.waitUntil(is_at_rest, timeout=60_000)
 
     def type(self, text):
         """Keystrokes to whichever widget has the focus; a tab character moves on."""

@@ -7,15 +7,25 @@ from matplotlib.figure import Figure
 
 from retinatriage.models.card import CalibrationBin, Performance
 from retinatriage.plots.palette import Palette
-from retinatriage.plots.style import MARKER_SIZE, add_legend, series_styles, show_percentages, style_axes
+from retinatriage.plots.style import (
+    MARKER_SIZE,
+    Margins,
+    add_legend,
+    series_styles,
+    set_margins,
+    show_percentages,
+    style_axes,
+)
+
+MARGINS = Margins(left=0.7, bottom=0.5, right=0.15, top=0.3)
 
 
 def draw_calibration(
     figure: Figure, performance: Sequence[Performance], labels: Mapping[str, str], palette: Palette
 ) -> None:
     """Draw a model card's calibration, one panel for each outcome."""
-    figure.set_layout_engine("constrained")
     outcomes = list(dict.fromkeys(each.outcome for each in performance))
+    set_margins(figure, len(outcomes), MARGINS)
     for axes, outcome in zip(figure.subplots(1, len(outcomes), squeeze=False)[0], outcomes, strict=True):
         series = {each.group: each.calibration for each in performance if each.outcome == outcome}
         draw_bins(axes, series, palette, labels[outcome])

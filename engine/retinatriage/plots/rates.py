@@ -11,8 +11,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LABEL_INCHES = 0.8
-MARGINS = (0.55, 0.3, 0.35, 0.32)
-"""In inches: left, bottom, right and top."""
 
 
 class RateTrend(NamedTuple):
@@ -24,9 +22,10 @@ class RateTrend(NamedTuple):
 
 
 def draw_rates(trend: RateTrend, figure: "Figure", palette: Palette) -> None:
-    sizes = 2 * list(figure.get_size_inches())
-    left, bottom, right, top = (min(margin / size, 0.4) for margin, size in zip(MARGINS, sizes, strict=True))
-    plot_rates(figure.add_axes((left, bottom, 1 - left - right, 1 - bottom - top)), trend, palette)
+    from retinatriage.plots.style import Margins, set_margins
+
+    set_margins(figure, 1, Margins(left=0.55, bottom=0.3, right=0.35, top=0.32))
+    plot_rates(figure.add_subplot(), trend, palette)
 
 
 def plot_rates(axes: "Axes", trend: RateTrend, palette: Palette) -> None:

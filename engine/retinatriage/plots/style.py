@@ -9,6 +9,7 @@ from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
 
@@ -27,6 +28,23 @@ class SeriesStyle(NamedTuple):
     colour: str
     marker: str
     dash: str
+
+
+class Margins(NamedTuple):
+    """In inches, around the axes."""
+
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+
+def set_margins(figure: Figure, panels: int, margins: Margins) -> None:
+    """Make room around panels that stand side by side. A layout engine would draw everything twice."""
+    width, height = figure.get_size_inches()
+    left, right = (min(margin / width, 0.4 / panels) for margin in (margins.left, margins.right))
+    bottom, top = (min(margin / height, 0.45) for margin in (margins.bottom, margins.top))
+    figure.subplots_adjust(left, bottom, 1 - right, 1 - top, wspace=left / (1 / panels - left))
 
 
 def series_styles(palette: Palette) -> Iterator[SeriesStyle]:

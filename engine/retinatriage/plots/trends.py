@@ -10,11 +10,19 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from retinatriage.plots.palette import Palette
-from retinatriage.plots.style import LABEL_SIZE, LINE_WIDTH, MARKER_SIZE, add_legend, series_styles, style_axes
+from retinatriage.plots.style import (
+    LABEL_SIZE,
+    LINE_WIDTH,
+    MARKER_SIZE,
+    Margins,
+    add_legend,
+    series_styles,
+    set_margins,
+    style_axes,
+)
 
 LEAST_MARGIN = timedelta(45)
-# In inches.
-LEFT, BOTTOM, RIGHT, TOP = 0.42, 0.75, 0.12, 0.25
+MARGINS = Margins(left=0.42, bottom=0.75, right=0.12, top=0.25)
 
 Points = Sequence[tuple[date, float]]
 
@@ -48,10 +56,7 @@ class Trend:
 
 def draw_trends(trends: Sequence[Trend], figure: Figure, palette: Palette) -> None:
     """Draw panels side by side on one time axis, each with its legend below it."""
-    # Fixed margins, since a layout engine would draw everything twice.
-    width, height = figure.get_size_inches()
-    panel_width = width / len(trends) - LEFT
-    figure.subplots_adjust(LEFT / width, BOTTOM / height, 1 - RIGHT / width, 1 - TOP / height, LEFT / panel_width)
+    set_margins(figure, len(trends), MARGINS)
     panels = figure.subplots(1, len(trends), sharex=True, squeeze=False)[0]
     for axes, trend in zip(panels, trends, strict=True):
         entries = _draw_panel(axes, trend, palette, margin=0.35)

@@ -10,20 +10,19 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 POINTS = 300
-MARGINS = (0.85, 0.48)
-"""In inches, to the left of the axes and below them."""
 
 
 def draw_yield(
     ranked: np.ndarray, unranked: np.ndarray, slots: int, label: str, figure: "Figure", palette: Palette
 ) -> None:
     """Draw the cases expected among the first 0, 1, 2… patients in each order, with a dot at `slots` patients."""
-    from retinatriage.plots.style import LINE_WIDTH, add_legend, style_axes  # The worklist opens without matplotlib.
+    # The worklist opens without matplotlib.
+    from retinatriage.plots.style import LINE_WIDTH, Margins, add_legend, set_margins, style_axes
 
     waiting = len(ranked) - 1
     examined = np.union1d(np.linspace(0, waiting, POINTS).astype(int), [slots])
-    left, bottom = (min(margin / size, 0.5) for margin, size in zip(MARGINS, figure.get_size_inches(), strict=True))
-    axes = figure.add_axes((left, bottom, 0.96 - left, 0.97 - bottom))
+    set_margins(figure, 1, Margins(left=0.85, bottom=0.48, right=0.15, top=0.1))
+    axes = figure.add_subplot()
     [in_order] = axes.plot(examined, ranked[examined], color=palette.lowers, linewidth=LINE_WIDTH)
     [shuffled] = axes.plot(examined, unranked[examined], "--", color=palette.muted, linewidth=LINE_WIDTH)
     axes.plot(slots, ranked[slots], "o", color=palette.raises, clip_on=False)

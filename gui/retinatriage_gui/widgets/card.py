@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
@@ -25,6 +26,8 @@ class CardView(QScrollArea):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.setWidgetResizable(True)
+        # A bar that came later would narrow the plots, which would then be drawn twice.
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setAccessibleName("Model card")
         self._context = context
         self.plots: list[Plot] = []

@@ -59,13 +59,10 @@ class Plot(QWidget):
                 painter.drawImage(0, 0, self.image)
 
     def _request(self) -> None:
-        """Draw again now or, for a plot that is out of sight, once it is scrolled to."""
-        if self.visibleRegion().isEmpty():
-            self._latest.cancel()
-            self._draw_when_seen = True
-            self._blank()
-        else:
-            self._start_drawing()
+        """Draw at the next paint: by then the size is settled, and a plot that is out of sight costs nothing."""
+        self._latest.cancel()
+        self._draw_when_seen = True
+        self.update()
 
     def _start_drawing(self) -> None:
         self._draw_when_seen = False

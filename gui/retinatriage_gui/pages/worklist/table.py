@@ -16,7 +16,7 @@ from retinatriage_gui.theme import Theme
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
-COLUMNS = {"Urgency": 11, "Due": 12, "ID": 10, "Name": 19, "Stage": 17, "Risk": 6, "": 12, "Why": 20}
+COLUMNS = {"Urgency": 11, "Due": 12, "ID": 12, "Name": 19, "Stage": 17, "Risk": 6, "": 12, "Why": 20}
 """With their widths in digits. The nameless one is for one of the clinic's own, and the last takes the rest."""
 SORTS = {"Urgency": "", "Due": "due", "ID": "id", "Name": "name", "Stage": "stage", "Risk": "risk"}
 OWN = list(COLUMNS).index("")
