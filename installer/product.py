@@ -19,7 +19,7 @@ LIBRARY = "retinatriage-files"
 OLDEST_MACOS = "12.0"
 """What PySide6's wheels need."""
 
-LARGEST_SETUP_MB = 60
+LARGEST_SETUP_MB = 45
 LARGEST_INSTALLED_MB = 200
 
 HOST = {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux")

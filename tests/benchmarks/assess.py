@@ -1,9 +1,6 @@
 """One patient: the launch, the result and its paper. The stock model is fitted on simulated patients."""
 
 import random
-import subprocess
-import sys
-import time
 from itertools import cycle
 from statistics import median
 
@@ -21,14 +18,14 @@ from retinatriage.exchange.messages.export import fhir_bundle
 from retinatriage.models.course.exams import Exams, LastExam
 from retinatriage.models.course.forecaster import forecaster_for
 from retinatriage.models.library import load_model
-from retinatriage_gui.window import PAGES
 from tests.benchmarks import launches
 from tests.benchmarks.desk import open_desk
-from tests.benchmarks.measuring import COMMAND, PYTHON, USUAL, WINDOW, duration, in_turns, warm_seconds
+from tests.benchmarks.figures import USUAL, WINDOW
+from tests.benchmarks.measuring import in_turns, launch_stages, warm_seconds
 
 TITLE = "One patient"
-SIZES = "2 values", "9 values", "25 values"
-LAUNCHES = 7
+SIZES = "2/9/25 values"
+LAUNCHES = 5
 MORE = {
     "diabetes_type": "type 2", "diastolic_bp": "84", "pulse": "70", "bmi": "31", "creatinine": "1.1", "glucose": "150",
     "triglycerides": "180", "total_cholesterol": "190", "hdl": "45", "ldl": "110", "uric_acid": "6",
@@ -52,14 +49,12 @@ def measure(bench):
         pyplot.close()
 
     with open_desk() as desk:
-        first = {name: desk.do(lambda name=name: desk.window.open_page(name))[0] for name in list(PAGES)[1:]}
-        bench.notes.append(f"A page's first opening: {', '.join(f'{n} {duration(s)}' for n, s in first.items())}.")
         for size, values in enumerate(PATIENTS):
             assess(bench, desk, size, values)
             paper(bench, desk, size, values)
     pyplot.switch_backend("agg")
-    bench.stock("Assess", stock := warm_seconds(stock_waterfall), [WINDOW])
-    bench.faster("Keystroke to redrawn waterfall", bench.timing("Assess", WINDOW).seconds[USUAL], stock, 3)
+    redraw = bench.timing("Assess", WINDOW).seconds[USUAL]
+    bench.faster("Keystroke to redrawn waterfall", redraw, warm_seconds(stock_waterfall), 10)
 
 
 def stock_model(pack):
@@ -71,23 +66,15 @@ def stock_model(pack):
 
 
 def launch(bench):
-    def stages(program):
-        """Seconds from the start of the process to each stage, and its peak memory in MB."""
-        start = time.time()
-        printed = subprocess.check_output([sys.executable, launches.__file__, program, bench.scratch], text=True)
-        reached = dict(line.split() for line in printed.splitlines())
-        return {name: int(value) / 1024 if name == "peak" else float(value) - start for name, value in reached.items()}
-
-    programs = "ours", "stock", "empty", "stock_command"
-    runs = [{program: stages(program) for program in programs} for _ in range(LAUNCHES)]
-    ours, stock, empty, command = (
+    programs = "ours", "stock", "empty"
+    runs = [{program: launch_stages(program, bench.scratch) for program in programs} for _ in range(LAUNCHES)]
+    ours, stock, empty = (
         {stage: median(run[program][stage] for run in runs) for stage in runs[0][program]} for program in programs
     )
-    bench.faster("Launch to first waterfall", ours["waterfall"], stock["waterfall"], 2)
-    bench.slower("Launch to typing, beside an empty Qt window", ours["typing"], empty["typing"], 2)
-    basis = f"{ours['peak']:.0f} MB against {stock['peak']:.0f} MB"
-    bench.target("Peak memory, times smaller", stock["peak"] / ours["peak"], least=2, basis=basis)
-    bench.stock("Assess", command["answer"], [COMMAND])
+    bench.faster("Launch to first waterfall", ours["waterfall"], stock["waterfall"], 4)
+    bench.target("Launch to typing", ours["typing"] / empty["typing"], " units", most=2)
+    basis = f"{ours['peak']:.0f}/{stock['peak']:.0f} MB"
+    bench.target("Peak memory", 100 * ours["peak"] / stock["peak"], "%", most=40, basis=basis)
 
 
 def explain(bench, pack, model, simulated):
@@ -97,12 +84,11 @@ def explain(bench, pack, model, simulated):
     young[:, pack.inputs.index("age")] = 25
     young[:, pack.inputs.index("diabetes_years")] %= 20
     forecaster, exam = forecaster_for(pack), Exams.of(LastExam.CLEAR, 1.5)
-    for what, rows in {"One explanation": cycle(simulated), "One explanation, at age 25": cycle(young)}.items():
-        ours, stock = in_turns(
-            lambda rows=rows: forecaster.explain(next(rows), exam), lambda rows=rows: exact(next(rows)[None])
-        )
-        bench.faster(what, ours, stock, 50)
-    bench.stock("Assess", stock, [PYTHON])
+    times = []
+    for rows in (cycle(simulated), cycle(young)):
+        jobs = lambda rows=rows: forecaster.explain(next(rows), exam), lambda rows=rows: exact(next(rows)[None])
+        times.append(tuple(in_turns(*jobs)))
+    bench.faster("One explanation", *max(times, key=lambda pair: pair[0] / pair[1]), 50)
     return exact(simulated[:1])[0]
 
 

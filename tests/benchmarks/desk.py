@@ -16,7 +16,7 @@ from retinatriage_gui.window import Window
 from retinatriage_gui.worker import Worker
 from tests.benchmarks.launches import peak_kilobytes
 
-PULSE_MS = 10
+PULSE_MS = 5
 
 
 class Desk:
@@ -28,7 +28,8 @@ class Desk:
         """What a file dialog answers."""
         self._faults, self._workers = [], []
         sys.excepthook = lambda *fault: self._faults.append(fault[1])
-        self.do(lambda: QTest.qWait(300))
+        QTest.qWait(100)
+        self.do(lambda: None)
 
     def do(self, action):
         """The seconds until no work is left, and the longest that the window did not answer meanwhile."""
@@ -38,11 +39,9 @@ class Desk:
         pulse.timeout.connect(self._answer)
         pulse.start()
         action()
-        QApplication.processEvents()
         self._workers = self.window.findChildren(Worker)
-        while self._working() or QApplication.activeModalWidget():
+        while not self._is_at_rest():
             QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
-            QApplication.processEvents()
             self._raise()
         beats.append(perf_counter())
         pulse.stop()
@@ -67,6 +66,14 @@ class Desk:
     def dismissing(self):
         """Each dialog is closed as soon as it is ready."""
         return self.replying(lambda dialog: dialog.reject())
+
+    def _is_at_rest(self):
+        """The last answer may still have to be laid out and painted, and painting may start a plot."""
+        for _ in range(2):
+            if self._working() or QApplication.activeModalWidget():
+                return False
+            QApplication.processEvents()
+        return not (self._working() or QApplication.activeModalWidget())
 
     def _working(self):
         return any(worker.pending for worker in self._workers)

@@ -4,6 +4,7 @@ Both get the same fitted model, reference population and thread. shap keeps its 
 the largest distance of any bar, in percentage points, from the mean of 40 times as many walks.
 """
 
+from collections import namedtuple
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -27,13 +28,16 @@ from retinatriage.training.learners.bart import BART
 from retinatriage.training.learners.elm import ExtremeLearningMachine
 from retinatriage.training.learners.super_learner import SuperLearner
 from retinatriage.training.learners.vote import EntropyVote
-from tests.benchmarks.tables import table
+from tests.benchmarks.figures import PYTHON
+from tests.benchmarks.tables import sizes, table
 from tests.models.simulated import MANY, pack_of, patients
 
 TITLE = "Sampled explanations"
 EXPLAINED, LISTED = 4, 1000
 OF_TREES = "vote", "super learner", "xgboost"
-HEADER = "Model", "Inputs", "kB", "ms", "shap ms", "Ratio", "Error", "Miss", "shap miss", "2 known, ms", "List, ms"
+COUNTS = 11, MANY
+SIZES = sizes(COUNTS, "inputs")
+Comparison = namedtuple("Comparison", "model inputs kB ms shap_ms ratio error miss shap_miss two_known_ms list_ms")
 
 
 def learners():
@@ -94,12 +98,17 @@ def compare(learner, inputs):
 
 
 def measure(bench):
+    """Print every figure, and keep each model's times and the worst of the rest."""
+    found = []
     with threadpool_limits(1):
-        rows = [(name, *compare(learner, inputs)) for inputs in (11, MANY) for name, learner in learners().items()]
-    name, inputs, *_, ratio = min((row[:6] for row in rows), key=lambda row: row[-1])
-    bench.target("The slowest sampled explanation", ratio, least=10, basis=f"{name}, {inputs} inputs")
-    of_trees = (row[:6] for row in rows if row[0] in OF_TREES and row[1] == MANY)
-    name, inputs, *_, ratio = min(of_trees, key=lambda row: row[-1])
-    bench.target("The slowest of a pack of trees", ratio, least=20, basis=f"{name}, {inputs} inputs")
-    digits = 0, 0, 1, 0, 0, 2, 2, 2, 0, 0
-    bench.notes.append(table(HEADER, [(name, *map("{:.{}f}".format, figures, digits)) for name, *figures in rows]))
+        for size, inputs in enumerate(COUNTS):
+            for name, learner in learners().items():
+                found.append(each := Comparison(name, *compare(learner, inputs)))
+                bench.timing(name.capitalize(), PYTHON).seconds[size] = each.ms / 1000
+    print(table(Comparison._fields, [(name, *(f"{figure:.4g}" for figure in rest)) for name, *rest in found]))
+    of_trees = [each for each in found if each.model in OF_TREES and each.inputs == MANY]
+    for what, among, least in (("Sampled explanations", found, 10), (f"Of trees, {MANY} inputs", of_trees, 20)):
+        slowest = min(among, key=lambda each: each.ratio)
+        bench.target(what, slowest.ratio, least=least, basis=slowest.model)
+    ours, theirs = max(each.miss for each in found), max(each.shap_miss for each in found)
+    bench.target("Their largest miss, in points", ours, "", most=round(float(theirs), 2), basis="the aim is shap's")

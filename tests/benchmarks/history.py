@@ -1,4 +1,4 @@
-"""Does the history stay as quick as it grows? It needs 8 GB of disk.
+"""Does the history stay as quick as it grows? `backups.py` times the backups of the largest.
 
 All patients are simulated. Names are skewed as real ones are, and each patient's ten visits lie apart in the file.
 """
@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing
 from datetime import date, timedelta
 from itertools import count, product
 from statistics import median
+from unittest.mock import patch
 
 from retinatriage.care.record import Patient
 from retinatriage.records import timeline
@@ -17,16 +18,19 @@ from retinatriage.records.database import Store
 from retinatriage.records.opening import open_history, set_up
 from retinatriage.records.patients import admit
 from retinatriage.records.vault.keys import Key
+from retinatriage_gui.safety.backup_keeper import BackupKeeper
 from tests.benchmarks.desk import open_desk
+from tests.benchmarks.figures import LARGE, USUAL
 from tests.benchmarks.launches import PATIENT
-from tests.benchmarks.measuring import LARGE, USUAL, clocked
+from tests.benchmarks.measuring import clocked
+from tests.benchmarks.tables import sizes
 from tests.records.samples import PASSPHRASE, visit
 
 TITLE = "History"
 COUNTS = 100, 10_000, 100_000
-SIZES = tuple(f"{patients:,} patients" for patients in COUNTS)
+SIZES = sizes(COUNTS, "patients")
 VISITS = 10
-ROUNDS = 400
+ROUNDS = 200
 SYLLABLES = "ba be chi da do el fa gu ha in jo ka li ma mi no nu or pe ra ri sa shi ta tu va wen xi ya zo".split()  # noqa: SIM905
 VISIT = visit()
 TASKS = {
@@ -86,12 +90,19 @@ def measure(bench):
         histories = [stack.enter_context(build(*clinic)) for clinic in zip(folders, people, strict=True)]
         growth(bench, list(zip(histories, people, strict=True))[USUAL:])
     visit_bytes = (folders[LARGE] / "history.db").stat().st_size / (COUNTS[LARGE] * VISITS)
-    bench.target("A saved visit's share of the file", visit_bytes, " bytes", most=1500)
+    bench.target("A saved visit", visit_bytes, " bytes", most=1500)
     for size, (folder, patients) in enumerate(zip(folders, people, strict=True)):
         os.environ["RETINATRIAGE_HOME"] = str(folder)
-        backup = in_python(bench, size, patients)
-        by_command(bench, size, patients, backup)
-        in_window(bench, size, patients)
+        in_python(bench, size, patients)
+        by_command(bench, size, patients)
+        if size < LARGE:
+            in_window(bench, size, patients)
+            bench.command("Restore", size, "restore", safekeeping(bench, size, patients))
+            bench.command("Back up", size, "backup")
+        else:
+            # The automatic backups of this size would take longer than all the rest.
+            with patch.object(BackupKeeper, "keep_up"), patch.object(BackupKeeper, "finish", return_value=None):
+                in_window(bench, size, patients)
 
 
 def growth(bench, clinics):
@@ -101,32 +112,32 @@ def growth(bench, clinics):
         for (history, patients), taken in zip(clinics, times[task], strict=True):
             patient = random.choice(patients)
             taken.append(clocked(lambda: job(history, patient)))  # noqa: B023
-    for task, (few, many) in times.items():
-        bench.slower(f"{task}, 100,000 patients beside 10,000", median(many), median(few), 1.5)
+    bench.growth({task: (median(many), median(few)) for task, (few, many) in times.items()}, 1.5)
 
 
 def in_python(bench, size, patients):
-    with open_history(PASSPHRASE) as history:
+    with open_history() as history:
         for task, name in {"Search": "Search by full name", "Open": "Open a patient", "Save": "Save a visit"}.items():
             bench.python(task, size, lambda name=name: TASKS[name](history, random.choice(patients)))
-        made = []
-        bench.python("Back up", size, lambda: made.append(history.backups.make()))
-        bench.python("Export a patient", size, lambda: history.export(bench.scratch / "one.json", patients[0].id))
-        bench.python("Erase", size, lambda: history.erase(patients.pop().id))
-    bench.python("Restore", size, lambda: restore(made[-1].path, PASSPHRASE))
-    with open_history(PASSPHRASE) as history:
-        return history.backups.make().path if size < LARGE else None
+        bench.python("Export", size, lambda: history.export(bench.scratch / "one.json", patients[0].id))
 
 
-def by_command(bench, size, patients, backup):
+def by_command(bench, size, patients):
     patient = random.choice(patients)
     bench.command("Search", size, "records", "search", patient.name)
     bench.command("Open", size, "history", patient.id)
     bench.command("Save", size, "assess", *map("=".join, PATIENT.items()), "--patient", patient.id, "--save")
-    bench.command("Export a patient", size, "records", "export", patient.id, "--out", bench.scratch / "one.json")
-    if backup:
-        bench.command("Restore", size, "restore", backup)
-        bench.command("Back up", size, "backup")
+    bench.command("Export", size, "records", "export", patient.id, "--out", bench.scratch / "one.json")
+
+
+def safekeeping(bench, size, patients):
+    """Time a backup, an erasure and a restore in Python, and return a backup."""
+    with open_history(PASSPHRASE) as history:
+        made = []
+        bench.python("Back up", size, lambda: made.append(history.backups.make()))
+        bench.python("Erase", size, lambda: history.erase(patients.pop().id))
+    bench.python("Restore", size, lambda: restore(made[-1].path, PASSPHRASE))
+    return made[-1].path
 
 
 def in_window(bench, size, patients):

@@ -13,11 +13,11 @@ TITLE = "Installers"
 def measure(bench):
     subprocess.run([sys.executable, HERE / "build.py", "linux", "windows"], stdout=sys.stderr, check=True)
     sizes = {path.suffix: path.stat().st_size / 1e6 for path in DIST.glob(f"*{VERSION}*")}
-    others = f"The MSI is {sizes['.msi']:.0f} MB and the .deb {sizes['.deb']:.0f} MB"
+    others = f"MSI {sizes['.msi']:.0f}, .deb {sizes['.deb']:.0f}"
     bench.target("Windows setup program", sizes[".exe"], " MB", most=LARGEST_SETUP_MB, basis=others)
-    for system in ("Windows", "Linux"):
-        bench.target(
-            f"Installed on {system}", size_of(frozen_app(system.lower())) / 1e6, " MB", most=LARGEST_INSTALLED_MB
-        )
-    for what, (frozen, wheel) in start_up_seconds().items():
-        bench.slower(f"The frozen app beside the wheel: {what}", frozen, wheel, 1)
+    windows, linux = (size_of(frozen_app(system)) / 1e6 for system in ("windows", "linux"))
+    basis = f"Windows {windows:.0f}, Linux {linux:.0f}"
+    bench.target("Installed", max(windows, linux), " MB", most=LARGEST_INSTALLED_MB, basis=basis)
+    ratios = {what: frozen / wheel for what, (frozen, wheel) in start_up_seconds().items()}
+    worst = max(ratios, key=ratios.get)
+    bench.target("Frozen start over the wheel's", ratios[worst], most=1, basis=worst)

@@ -9,11 +9,11 @@ from fhir.resources.R4B.bundle import Bundle
 from retinatriage.exchange.messages.local_codes import remember
 from retinatriage.exchange.messages.reading import read_lab_file
 from tests.benchmarks.desk import open_desk
-from tests.benchmarks.measuring import LARGE, PYTHON, USUAL, warm_seconds
+from tests.benchmarks.figures import LARGE, PYTHON, USUAL
 from tests.exchange.messages import fictional
 
 TITLE = "Lab files"
-SIZES = "One result", "The sample", "Ten times that"
+SIZES = "one result/the sample/ten samples"
 
 
 def feeds(path, copies):
@@ -40,14 +40,14 @@ def usual_fhir(text):
 def measure(bench):
     feed, bundle = (bench.data / "messages" / name for name in ("simhospital_uk_feed.hl7", "synthea_t2dm_no_dr.json"))
     if not feed.exists():
-        bench.notes.append("Not measured: `--data` holds no sample files.")
+        print("Not measured: `--data` holds no sample files.")
         return
     one = fictional.oru(fictional.obx()), fictional.bundle(fictional.patient(), fictional.observation())
     with open_desk() as desk:
-        read(bench, desk, "Read HL7", (one[0], feeds(feed, 1), feeds(feed, 10)), usual_hl7)
-        read(bench, desk, "Read FHIR", (one[1], bundles(bundle, 1), bundles(bundle, 10)), usual_fhir)
-    taken = bench.timing("Read HL7", PYTHON).seconds
-    bench.slower("Ten HL7 feeds beside one", taken[LARGE], taken[USUAL], 11)
+        read(bench, desk, "HL7", (one[0], feeds(feed, 1), feeds(feed, 10)), usual_hl7)
+        read(bench, desk, "FHIR", (one[1], bundles(bundle, 1), bundles(bundle, 10)), usual_fhir)
+    taken = bench.timing("HL7", PYTHON).seconds
+    bench.target("Ten HL7 feeds over one", taken[LARGE] / taken[USUAL], most=11)
 
 
 def read(bench, desk, task, texts, usual):
@@ -59,4 +59,4 @@ def read(bench, desk, task, texts, usual):
             bench.window(task, size, desk, lambda: desk.window.assess.open_lab_file(path))
         bench.command(task, size, "read", path)
         bench.python(task, size, lambda: read_lab_file(path))
-    bench.stock(task, warm_seconds(lambda: usual(texts[USUAL])), [PYTHON])
+    bench.python(f"Stock {task}", USUAL, lambda: usual(texts[USUAL]))

@@ -1,4 +1,4 @@
-"""The programs that `assess.py` starts and times. Each prints a line for each stage that it reaches, with the time.
+"""The programs whose launch is timed. Each prints a line for each stage that it reaches, with the time.
 
 Imports sit inside the functions, since they are what is being timed.
 """
@@ -10,6 +10,8 @@ PATIENT = {
     "age": "58", "sex": "female", "diabetes_years": "12", "insulin": "yes", "hba1c": "8.4", "systolic_bp": "142",
     "hemoglobin": "12.6", "urine_acr": "45", "bun": "19",
 }  # fmt: skip
+REST_MS = 500
+"""Memory is read this long after the waterfall, so that it includes any loading that follows."""
 
 
 def reached(stage):
@@ -67,7 +69,9 @@ def ours():
         def painted(event):
             paint(event)
             if page.result.assessment:
-                QTimer.singleShot(0, lambda: (reached("waterfall"), finish()))
+                page.result.waterfall.paintEvent = paint
+                QTimer.singleShot(0, lambda: reached("waterfall"))
+                QTimer.singleShot(REST_MS, finish)
 
         page.result.waterfall.paintEvent = painted
         page.form.set_values(PATIENT)
@@ -105,19 +109,6 @@ def stock():
     canvas.draw()
     window.repaint()
     reached("waterfall")
-    finish()
-
-
-def stock_command():
-    """What `retinatriage assess` prints, from xgboost and shap."""
-    import numpy as np
-    import shap
-    import xgboost
-
-    model, background = xgboost.XGBClassifier(), np.load(f"{sys.argv[2]}/background.npy")
-    model.load_model(f"{sys.argv[2]}/model.json")
-    shap.TreeExplainer(model, background, model_output="probability")(background[:1])
-    reached("answer")
     finish()
 
 

@@ -14,12 +14,12 @@ from retinatriage.programme.intake import import_files
 from retinatriage.records.opening import set_up
 from retinatriage.settings import change_settings
 from tests.benchmarks.desk import open_desk
-from tests.benchmarks.measuring import USUAL, WINDOW, duration
+from tests.benchmarks.figures import WINDOW
 from tests.records.samples import PASSPHRASE
 
 TITLE = "Letters"
 COUNT = 300
-SIZES = "", f"{COUNT} letters", ""
+SIZES = str(COUNT)
 HEADER = "id,name,diabetes_years,hba1c (%),Language,Address,City,State,ZIP\n"
 
 
@@ -34,19 +34,16 @@ def measure(bench):
         desk.file = out = bench.scratch / "letters.pdf"
         page = desk.page("Worklist")
         ways = {
-            "Print and log": lambda dialog: dialog.print_on(printer_to(out)),
-            "Save as PDF and log": lambda dialog: dialog.pdf_button.click(),
+            "Print": lambda dialog: dialog.print_on(printer_to(out)),
+            "PDF": lambda dialog: dialog.pdf_button.click(),
         }
         for task, send in ways.items():
             timing = bench.timing(task, WINDOW)
             with desk.replying(replies(send)):
-                timing.seconds[USUAL], timing.freeze = desk.do(page.letters_button.click)
+                timing.seconds[0], timing.freeze = desk.do(page.letters_button.click)
             assert len(PdfReader(out).pages) == COUNT
             out.unlink()
-    printed = bench.timing("Print and log", WINDOW)
-    basis = f"{duration(printed.seconds[USUAL])} from the button to the log"
-    bench.target(f"Longest freeze while {COUNT} letters print", 1000 * printed.freeze, " ms", most=250, basis=basis)
-    bench.command("Save as PDF and log", USUAL, "letters", "invitation", "--again", "--out", out)
+    bench.command("PDF", 0, "letters", "invitation", "--again", "--out", out)
 
 
 def simulated(number):

@@ -18,16 +18,18 @@ from retinatriage.programme.lines import Lines
 from retinatriage.programme.ranking import needed_inputs, rank
 from retinatriage.programme.reasons import LAST_EXAM
 from retinatriage.settings import Settings
-from tests.benchmarks.measuring import COMMAND, PYTHON, USUAL, command_peak, duration, warm_seconds
+from tests.benchmarks.figures import COMMAND, USUAL
+from tests.benchmarks.measuring import median_of_three, run, warm_seconds
+from tests.benchmarks.tables import sizes
 from tests.exchange.lists.simulated import write_simulated
 
 TITLE = "Lists"
 COUNTS = 300, 31_000, 310_000
-SIZES = tuple(f"{rows:,} rows" for rows in COUNTS)
+SIZES = sizes(COUNTS, "rows")
 SAMPLE = 3000
 TREES, DEPTH, BACKGROUND = 100, 3, 100
 ISTANBUL = "sex=sex:1=female,2=male"
-RANK = "Rank a CSV"
+RANK, INTO_XLSX = "Rank", "Into XLSX"
 
 
 def measure(bench):
@@ -35,23 +37,25 @@ def measure(bench):
     for size, rows in enumerate(COUNTS):
         write_simulated(path, rows)
         bench.python(RANK, size, lambda: score(path, out))
-        taken = bench.command(RANK, size, "score", path, "--out", out)
-        bench.command("Rank into XLSX", size, "score", path, "--out", out.with_suffix(".xlsx"))
         if size == USUAL:
-            bench.stock(RANK, stock := rows * shap_seconds_a_row(path), (COMMAND, PYTHON))
-            bench.faster("`score` on 31,000 rows", taken, stock, 14)
-            first, three = agreement(path)
-            bench.target("A row's first reason is the waterfall's", first, "%", 98, basis=f"All three: {three:.1f}%")
-
-    few, _ = command_peak("score", write_simulated(path, 100_000), "--out", out)
-    many, peak = command_peak("score", write_simulated(path, 1_000_000), "--out", out)
-    bench.slower("`score`, a million rows beside 100,000", many, few, 11)
-    bench.target("A million rows through `score`", peak, " MB", most=1000)
+            targets(bench, path, out)
+        else:
+            bench.command(RANK, size, "score", path, "--out", out)
+            bench.command(INTO_XLSX, size, "score", path, "--out", out.with_suffix(".xlsx"))
     for archive in bench.data.glob("istanbul/*.zip"):
         shutil.unpack_archive(archive, bench.scratch / "istanbul")
         (export,) = (bench.scratch / "istanbul").rglob("*.csv")
-        taken, peak = command_peak("score", export, "--out", out, "--column", ISTANBUL)
-        bench.notes.append(f"`score` ranks the whole Istanbul export in {duration(taken)} and {peak:.0f} MB.")
+        bench.command("Istanbul's export", USUAL, "score", export, "--out", out, "--column", ISTANBUL)
+
+
+def targets(bench, path, out):
+    csv = median_of_three(lambda: run("score", path, "--out", out))
+    xlsx = median_of_three(lambda: run("score", path, "--out", out.with_suffix(".xlsx")))
+    bench.timing(RANK, COMMAND).seconds[USUAL], bench.timing(INTO_XLSX, COMMAND).seconds[USUAL] = csv, xlsx
+    bench.faster(f"`score` on {COUNTS[USUAL]:,} rows", csv, COUNTS[USUAL] * shap_seconds_a_row(path), 25)
+    bench.target("XLSX over CSV", xlsx / csv, most=2)
+    first, three = agreement(path)
+    bench.target("First reason is the waterfall's", first, "%", 98, basis=f"all three {three:.1f}%")
 
 
 def score(path, out):

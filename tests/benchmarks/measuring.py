@@ -3,50 +3,28 @@
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
-from time import perf_counter
-from typing import NamedTuple
+from time import perf_counter, time
 
-WINDOW, COMMAND, PYTHON = INTERFACES = "Window", "Command", "Python"
-SMALL, USUAL, LARGE = range(3)
-MOST_REPEATS, ENOUGH_SECONDS = 31, 2
+from tests.benchmarks import launches
+from tests.benchmarks.figures import COMMAND, PYTHON, WINDOW, Figures, Target, Timing
+from tests.benchmarks.tables import duration
 
-
-@dataclass
-class Timing:
-    seconds: dict[int, float] = field(default_factory=dict)
-    """By size."""
-    freeze: float | None = None
-    """The longest that the window went without answering, at any size."""
-    stock: float | None = None
-    """At the usual size."""
-
-
-class Target(NamedTuple):
-    what: str
-    figure: float
-    unit: str
-    least: float | None
-    most: float | None
-    basis: str
+MOST_TURNS, ENOUGH_SECONDS = 15, 0.4
+TOO_LONG_TO_REPEAT = 0.8
 
 
 @dataclass
 class Bench:
-    title: str
-    sizes: tuple[str, ...]
+    figures: Figures
     scratch: Path
     data: Path
-    timings: dict[tuple[str, str], Timing] = field(default_factory=dict)
-    targets: list[Target] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    """Paragraphs and tables that follow the timings."""
 
     def timing(self, task, interface):
-        return self.timings.setdefault((task, interface), Timing())
+        return self.figures.tasks.setdefault(task, {}).setdefault(interface, Timing())
 
     def python(self, task, size, job):
         self.timing(task, PYTHON).seconds[size] = taken = seconds(job)
@@ -62,34 +40,35 @@ class Bench:
         def once():
             desk.do(before)
             taken, freeze = desk.do(action)
-            freezes.append(freeze)
+            timing.freeze = max(timing.freeze, freeze)
             return taken
 
-        freezes, timing = [], self.timing(task, WINDOW)
+        timing = self.timing(task, WINDOW)
         timing.seconds[size] = taken = typical(once)
-        timing.freeze = max(timing.freeze or 0, *freezes)
         return taken
 
-    def stock(self, task, taken, interfaces=INTERFACES):
-        for interface in interfaces:
-            self.timing(task, interface).stock = taken
-
     def target(self, what, figure, unit="×", least=None, most=None, basis=""):
-        self.targets.append(Target(what, figure, unit, least, most, basis))
+        self.figures.targets.append(Target(what, float(figure), unit, least, most, basis))
 
     def faster(self, what, ours, theirs, least):
-        self.target(what, theirs / ours, least=least, basis=f"{duration(ours)} against {duration(theirs)}")
+        self.target(what, theirs / ours, least=least, basis=duration(ours, theirs))
 
     def slower(self, what, longer, shorter, most):
-        self.target(what, longer / shorter, most=most, basis=f"{duration(longer)} against {duration(shorter)}")
+        self.target(what, longer / shorter, most=most, basis=duration(longer, shorter))
+
+    def growth(self, times, most):
+        """Aim at the worst of some tasks, each with its times at 100,000 patients and at 10,000."""
+        worst = max(times, key=lambda task: times[task][0] / times[task][1])
+        many, few = times[worst]
+        self.target(f"{self.figures.title}, 100,000 patients over 10,000", many / few, most=most, basis=worst.lower())
 
 
 def typical(timed):
     """The median of what `timed` returns. The first turn fills caches, and counts only if too long to repeat."""
-    if (first := timed()) > ENOUGH_SECONDS:
+    if (first := timed()) > TOO_LONG_TO_REPEAT:
         return first
     turns = []
-    while len(turns) < 3 or (len(turns) < MOST_REPEATS and sum(turns) < ENOUGH_SECONDS):
+    while len(turns) < MOST_TURNS and sum(turns) < ENOUGH_SECONDS:
         turns.append(timed())
     return median(turns)
 
@@ -110,14 +89,23 @@ def warm_seconds(job):
     return seconds(job)
 
 
+def median_of_three(job):
+    """For a long job on which a target rests."""
+    return median(clocked(job) for _ in range(3))
+
+
 def in_turns(*jobs):
     """The median of each of some quick jobs. They alternate, so that all meet the same load."""
-    rounds = [[median(clocked(job) for _ in range(7)) for job in jobs] for _ in range(15)]
+    rounds = [[median(clocked(job) for _ in range(5)) for job in jobs] for _ in range(11)]
     return map(median, zip(*rounds, strict=True))
 
 
-def duration(taken):
-    return f"{taken:,.1f} s" if taken >= 0.9995 else f"{1000 * taken:.{2 - (taken >= 0.001) - (taken >= 0.01)}f} ms"
+def launch_stages(program, *arguments):
+    """Start a program of `launches.py`. Return the seconds until each of its stages, and its `peak` memory in MB."""
+    start = time()
+    printed = subprocess.check_output([sys.executable, launches.__file__, program, *arguments], text=True)
+    reached = dict(line.split() for line in printed.splitlines())
+    return {name: int(value) / 1024 if name == "peak" else float(value) - start for name, value in reached.items()}
 
 
 def run(*words, under=()):

@@ -28,5 +28,5 @@ def measure(bench):
     theirs = clocked(lambda: ebm.fit(rows, y))
     ebm_auc = roc_auc_score(later_y, ebm.predict_proba(later_rows)[:, 1])
 
-    bench.faster("`train --quick` on Los Angeles, beside one fit of an EBM", ours, theirs, 2)
-    bench.target("Its AUC on 2018, in percent", 100 * auc, "%", least=78.7, basis=f"{auc:.4f} against {ebm_auc:.4f}")
+    bench.faster("Training on Los Angeles", ours, theirs, 2)
+    bench.target("Its AUC on 2018", 100 * auc, "%", least=78.7, basis=f"EBM {ebm_auc:.2%}")

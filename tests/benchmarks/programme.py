@@ -10,14 +10,16 @@ from retinatriage.programme.figures import period_of, read_ledger
 from retinatriage.programme.report import report
 from retinatriage.records.opening import set_up
 from tests.benchmarks.desk import open_desk
-from tests.benchmarks.measuring import LARGE, PYTHON, USUAL, clocked
+from tests.benchmarks.figures import LARGE, PYTHON, USUAL
+from tests.benchmarks.measuring import clocked
+from tests.benchmarks.tables import sizes
 from tests.exchange.lists.simulated import simulated_columns
 from tests.programme.clinic import Clinic
 from tests.records.samples import PASSPHRASE
 
 TITLE = "Programme"
 COUNTS = 100, 10_000, 100_000
-SIZES = tuple(f"{patients:,} patients" for patients in COUNTS)
+SIZES = sizes(COUNTS, "patients")
 ROUNDS, DAYS_A_ROUND = 6, 56
 GRADES = {"none": 75, "mild": 17, "moderate": 5, "proliferative": 1, "ungradable": 2}
 
@@ -51,11 +53,12 @@ def measure(bench):
         bench.command("Figures", size, "programme", "--json")
         bench.command("Report", size, "programme", "--by", "Clinic", "--report", bench.scratch / "year.pdf")
         in_window(bench, size)
-    for (task, interface), timing in bench.timings.items():
-        if task in ("Figures", "Report"):
-            what = f"{task} ({interface.lower()}), {SIZES[LARGE]} beside {COUNTS[USUAL]:,}"
-            bench.slower(what, timing.seconds[LARGE], timing.seconds[USUAL], 11)
-    bench.notes.append("The day's plans are worked out once, by whichever of the worklist and the figures comes first.")
+    times = {
+        f"{task}, {interface}": (timing.seconds[LARGE], timing.seconds[USUAL])
+        for task in ("Figures", "Report")
+        for interface, timing in bench.figures.tasks[task].items()
+    }
+    bench.growth(times, 11)
 
 
 def in_python(bench, size, count):

@@ -16,12 +16,14 @@ from retinatriage.training.recipes.folds import Fold
 from retinatriage.training.recipes.search import search
 from retinatriage.training.recipes.vote_grids import CATBOOST, EXTRA_TREES, FOREST, XGBOOST, table_2
 from retinatriage.training.run_config import RunConfig
-from tests.benchmarks.measuring import COMMAND, USUAL, clocked, run
+from tests.benchmarks.figures import COMMAND, USUAL
+from tests.benchmarks.measuring import clocked, run
+from tests.benchmarks.tables import sizes
 from tests.validation.clinic import as_list, simulated_clinic
 
-TITLE = "Training"
+TITLE = "Quick training"
 COUNTS = 200, 1000, 10_000
-SIZES = tuple(f"{rows:,} rows" for rows in COUNTS)
+SIZES = sizes(COUNTS, "rows")
 ENSEMBLES = {"n_estimators": [50, 100, 200]}
 SUB_GRIDS = {
     FOREST: ENSEMBLES | {"max_features": ["sqrt", "log2", None]},
@@ -31,18 +33,19 @@ SUB_GRIDS = {
 }
 
 
-def measure(config):
-    path, out = config.scratch / "table.csv", config.scratch / "trained"
+def measure(bench):
+    """Every recipe runs at the usual size, and `default` at all three."""
+    path, out = bench.scratch / "table.csv", bench.scratch / "trained"
     for size, rows in enumerate(COUNTS):
         as_list(simulated_clinic(rows)).drop(columns="referable_dr").to_csv(path, index=False)
-        for recipe in RECIPES:
+        for recipe in RECIPES if size == USUAL else ["default"]:
             train = partial(run, "train", path, "--outcome", "any_dr", "--recipe", recipe, "--out", out, "--quick")
-            config.timing(f"`{recipe}`, with `--quick`", COMMAND).seconds[size] = clocked(train)
+            bench.timing(f"`{recipe}`", COMMAND).seconds[size] = clocked(train)
             shutil.rmtree(out)  # The next would resume from it.
-    slowest = max(timing.seconds[USUAL] for timing in config.timings.values())
-    config.target("The slowest `train --quick` on 1,000 rows", slowest, " s", most=60)
+    slowest = max(timings[COMMAND].seconds[USUAL] for timings in bench.figures.tasks.values())
+    bench.target("`train --quick`, 1,000 rows", slowest, " s", most=60)
     with threadpool_limits(1):
-        config.faster("The `vote` search beside `GridSearchCV`, with the same choice", *searches(), 2)
+        bench.faster("The `vote` search", *searches(), 2)
 
 
 def searches():

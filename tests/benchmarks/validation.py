@@ -10,12 +10,13 @@ from retinatriage.validation.local import validate
 from retinatriage.validation.recalibration import recalibrate
 from retinatriage.validation.report import pdf
 from tests.benchmarks.desk import open_desk
-from tests.benchmarks.measuring import PYTHON, USUAL, warm_seconds
+from tests.benchmarks.figures import USUAL
+from tests.benchmarks.tables import sizes
 from tests.validation.clinic import as_list, sample_of, simulated_clinic
 
 TITLE = "Validation"
 COUNTS = 300, 10_000, 100_000
-SIZES = tuple(f"{rows:,} rows" for rows in COUNTS)
+SIZES = sizes(COUNTS, "rows")
 RESAMPLES = 200
 
 
@@ -45,7 +46,7 @@ def measure_size(bench, desk, size, people):
     bench.command("Recalibrate", size, *words, "--recalibrate")
     bench.python("Recalibrate", size, lambda: recalibrate(sample))
     if size == USUAL:
-        bench.stock("Validate", warm_seconds(lambda: bootstrap(sample)), [PYTHON])
+        bench.python("Stock", size, lambda: bootstrap(sample))
 
 
 def bootstrap(sample):

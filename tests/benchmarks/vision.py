@@ -18,10 +18,10 @@ from retinatriage.models.library import load_model
 from retinatriage.settings import change_settings
 from tests.benchmarks.assess import PATIENTS, assess
 from tests.benchmarks.desk import open_desk
-from tests.benchmarks.measuring import PYTHON, seconds, warm_seconds
+from tests.benchmarks.measuring import seconds, warm_seconds
 
-TITLE = "Tests of sight"
-SIZES = "One acuity", "Both eyes, with labs", "The whole battery"
+TITLE = "Vision tests"
+SIZES = "1/6/28 results"
 USUAL_TESTS = {"acuity": "6/12", "corrected_acuity": "6/9", "field": "3"}
 BATTERY = USUAL_TESTS | {
     "near_acuity": "6/12", "reading_index": "150", "low_luminance_acuity": "6/18", "skill_light": "90",
@@ -42,8 +42,7 @@ def measure(bench):
             assess(bench, desk, size, labs | tests)
     with threadpool_limits(1):
         ours, stock = waterfalls(load_model("vision"))
-    bench.stock("Assess", stock, [PYTHON])
-    bench.faster("Every waterfall of both eyes", ours, stock, 10)
+    bench.faster("Both eyes' waterfalls", ours, stock, 10)
 
 
 def waterfalls(pack):
