@@ -13,8 +13,9 @@ from retinatriage_gui.worker import Worker
 
 ENGINE_MODULES = {
     "Patients": ("records.history", "programme.overview"),
-    "Worklist": ("records.history", "programme.intake", "programme.capacity"),
+    "Worklist": ("records.history", "programme.intake", "programme.capacity", "exchange.lists.reading"),
     "Validation": ("validation.listed", "validation.follow_up", "validation.recalibration"),
+    "Models": ("models.course.card",),
     "Clinic": ("records.history",),
     "Programme": ("records.history", "programme.figures_text"),
 }
@@ -34,11 +35,12 @@ def import_for(page: str) -> None:
 class Preloader:
     """Gives the engine one step at a time, so that a keystroke waits behind one step at most."""
 
-    def __init__(self, engine: Worker) -> None:
-        self._engine, self._started = engine, False
-        self._steps: list[Callable[[], object]] = [partial(import_for, page) for page in ENGINE_MODULES]
-        self._steps += [partial(import_module, name) for name in PLOT_MODULES]
-        self._steps += [warm_up, _read_packs]
+    def __init__(self, engine: Worker, import_page: Callable[[str], object]) -> None:
+        """`import_page` runs on the window's thread, once that page's part of the engine is imported."""
+        self._engine, self._import_page, self._started = engine, import_page, False
+        self._pages = list(ENGINE_MODULES)
+        self._jobs: list[Callable[[], object]] = [partial(import_module, name) for name in PLOT_MODULES]
+        self._jobs += [warm_up, _read_packs]
 
     def start(self) -> None:
         if not self._started:
@@ -46,8 +48,14 @@ class Preloader:
             self._go_on()
 
     def _go_on(self, _: object = None) -> None:
-        if self._steps:
-            self._engine.run(self._steps.pop(0), self._go_on)
+        if self._pages:
+            self._engine.run(partial(import_for, self._pages[0]), self._finish_page)
+        elif self._jobs:
+            self._engine.run(self._jobs.pop(0), self._go_on)
+
+    def _finish_page(self, _: None) -> None:
+        self._import_page(self._pages.pop(0))
+        self._go_on()
 
 
 def _read_packs() -> None:

@@ -1,5 +1,6 @@
 """The window: a bar of pages, each built when it is first opened."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
@@ -29,6 +30,10 @@ PAGES = {
     "Programme": "programme.page:ProgrammePage",
 }
 PREFERRED_SIZE = QSize(1320, 800)
+
+
+def _page_class(name: str) -> Callable[[Context], QWidget]:
+    return cast(Callable[[Context], QWidget], resolve_name(f"retinatriage_gui.pages.{PAGES[name]}"))
 
 
 class _Drops(QObject):
@@ -62,7 +67,7 @@ class Window(QWidget):
         self._stack.addWidget(self.assess)
         self._blank = QWidget()
         self._stack.addWidget(self._blank)
-        self._opening, self._preloader = Latest(self.context.engine), Preloader(self.context.engine)
+        self._opening, self._preloader = Latest(self.context.engine), Preloader(self.context.engine, _page_class)
         self.tabs = QTabBar()
         self.tabs.setAccessibleName("Pages")
         self.tabs.setDrawBase(False)
@@ -110,7 +115,7 @@ class Window(QWidget):
         """Show a page at once, building it if need be."""
         self._opening.cancel()
         if name not in self._pages:
-            self._pages[name] = resolve_name(f"retinatriage_gui.pages.{PAGES[name]}")(self.context)
+            self._pages[name] = _page_class(name)(self.context)
             self._stack.addWidget(self._pages[name])
         self._show(name, self._pages[name])
         return self._pages[name]
@@ -119,9 +124,14 @@ class Window(QWidget):
         """Open a page for the user. Until its imports are done a blank stands in, so that no key reaches the last."""
         if not is_imported(name):
             self._show(name, self._blank)
-            self._opening.run(partial(import_for, name), lambda _: self.open_page(name))
+            self._opening.run(partial(import_for, name), lambda _: self._import_and_open(name))
         else:
             self.open_page(name)
+
+    def _import_and_open(self, name: str) -> None:
+        """Import a page and build it in two turns, so that the window answers in between."""
+        _page_class(name)
+        self._opening.run(lambda: name, self.open_page)
 
     def _show(self, name: str, page: QWidget) -> None:
         if self._stack.currentWidget() is self.assess and (field := self.assess.focusWidget()):
