@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from typing import Any, cast
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDropEvent, QKeySequence, QShortcut, QShowEvent
+from PySide6.QtGui import QCloseEvent, QDropEvent, QKeySequence, QResizeEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QApplication, QStackedWidget, QTabBar, QWidget
 
 from retinatriage.models.superseded import moved_notice
@@ -29,6 +29,7 @@ PAGES = {
     "Clinic": "clinic.page:ClinicPage",
     "Programme": "programme.page:ProgrammePage",
 }
+FULL_BAR_FROM = 1100
 PREFERRED_SIZE = QSize(1320, 800)
 
 
@@ -91,6 +92,7 @@ class Window(QWidget):
         )
         self.reminder = Reminder(self, self.context)
         self.whose.setMinimumWidth(1)
+        self.context.history.changed.connect(self._fit_bar)
         self.help = HelpKey(self, self.context.theme, self._stack.currentWidget)
         bar = frame(row(self.tabs, STRETCH, self.whose, self.reminder, self.help.button, margins=(14, 0)), "bar")
         self.setLayout(column(bar, self.trouble, self.moved, self._stack, gap=0))
@@ -149,6 +151,13 @@ class Window(QWidget):
             self.show()
         else:
             self.showMaximized()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_bar()
+
+    def _fit_bar(self) -> None:
+        """In a narrow window the reminder takes the place of the account's name, so that every tab stays in sight."""
+        self.whose.setVisible(self.width() >= FULL_BAR_FROM or self.reminder.isHidden())
 
     def showEvent(self, event: QShowEvent) -> None:
         self.windowHandle().installEventFilter(self._drops)

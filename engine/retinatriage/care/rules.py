@@ -169,7 +169,10 @@ def _deciding_reason(first: RuleFinding, findings: Sequence[RuleFinding], today:
 
 
 def _with_missed_day(finding: RuleFinding, today: date) -> str:
-    return f"{finding.reason} The exam was due by {finding.due}." if finding.due < today else finding.reason
+    if finding.due >= today:
+        return finding.reason
+    missed = "specialist’s visit" if finding.level in REFERRALS else "exam"
+    return f"{finding.reason} The {missed} was due by {finding.due}."
 
 
 def _at_high_risk(

@@ -19,8 +19,8 @@ from retinatriage_gui.widgets.action import ActionBanner
 from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, hold_lines, label, row, say, set_role
 from retinatriage_gui.widgets.risks import Grid, Risks
 
-TWO_ABREAST_FROM, ROOMY_FROM, ONE_LINE_FORECAST_FROM = 320, 560, 720
-"""Widths in pixels. Below `ROOMY_FROM` type and margins shrink, so that the waterfall stays in sight."""
+TWO_ABREAST_FROM, ROOMY_FROM, ONE_LINE_FORECAST_FROM = 320, 560, 660
+"""In pixels. In a pane narrower, or a window lower, than `ROOMY_FROM`, type shrinks to keep the waterfall in sight."""
 EMPTY = (
     "The action, the risk and its reasons appear here as you type.\n\n"
     "A risk needs the diabetes duration or HbA1c. Leave blank what you do not know."
@@ -57,9 +57,7 @@ class Result(QWidget):
         self.clear()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if event.size().width() == event.oldSize().width():
-            return
-        roomy = self.width() >= ROOMY_FROM
+        roomy = self._is_roomy()
         across, down = (16, 12) if roomy else (8, 5)
         self._layout.setContentsMargins(across, down, across, 0)
         self._layout.setSpacing(8 if roomy else 4)
@@ -106,6 +104,9 @@ class Result(QWidget):
         self.empty.hide()
         self.changed.emit()
 
+    def _is_roomy(self) -> bool:
+        return self.width() >= ROOMY_FROM and self.window().height() >= ROOMY_FROM
+
     def _clear_score(self) -> None:
         self.assessment = None
         say(self.problems, "")
@@ -115,7 +116,7 @@ class Result(QWidget):
         self._links.hide()
 
     def _show_risks(self, assessment: Assessment) -> None:
-        self.score.show_risks(assessment, self._grid(assessment), roomy=self.width() >= ROOMY_FROM)
+        self.score.show_risks(assessment, self._grid(assessment), self._is_roomy())
 
     def _grid(self, assessment: Assessment) -> Grid:
         """Return the person's outcomes two abreast or, where there are none, a column for each eye."""
