@@ -168,6 +168,20 @@ def test_a_name_finds_the_patient_and_fills_in_what_cannot_change(history, ada, 
     assert page.form.fields["hba1c"].line.placeholderText() == ""
 
 
+@pytest.mark.parametrize("typed", ["3/4/1961", "4/3/61", "3 April 1961", "1961-04-03"])
+def test_a_birth_date_finds_the_patient(history, ada, typed):
+    assert [patient.id for patient in history.patients.search(typed)] == ["F-1"]
+
+
+def test_the_last_exam_on_record_stays_in_sight_beside_todays(history, user, page):
+    history.save_exam("T-1", Exam(date(2024, 5, 6), CLEAR, CLEAR))
+    user.fill(patient_id="T-1")
+    grade(user, "mi", "n")
+    assert page.form.fields["last_exam_date"].line.placeholderText() == "6 May 2024"
+    user.fill(patient_id="F-2")
+    assert "2024" not in page.form.fields["last_exam_date"].line.placeholderText()
+
+
 def test_enter_never_chooses_a_match_unasked(history, ada, user, page):
     user.type("\tAda Fiction")
     assert page.last_values.matches.list.isVisible()

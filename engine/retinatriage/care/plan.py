@@ -96,10 +96,8 @@ def known_on(chart: Chart, day: date, own: int = sys.maxsize) -> Chart:
 def _fold(chart: Chart, today: date, visit: NewVisit | None, is_whole: bool = True) -> PatientState:
     observed = observations(chart, today, visit)
     history = history_of(observed)
-    causes = referrals.all_causes(observed, history, chart, today)
-    if not is_whole:
-        # A saved referral may rest on the rows that were left out, and would then be opened a second time.
-        causes = [cause for cause in causes if cause.finding.rule != "saved"]
+    # A saved action may rest on the rows that were left out, and its referral would then be opened a second time.
+    causes = referrals.all_causes(observed, history, chart, today, with_saved_actions=is_whole)
     causes, long_standing = referrals.without_known_sight(causes, observed, chart)
     findings = _finding_keys(observed, causes)
     facts = {

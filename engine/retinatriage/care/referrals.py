@@ -31,11 +31,14 @@ SIGHT = frozenset({*DISTANCE_ACUITIES, *(f"{eye}_{measure}" for eye in EYES for 
 _AT_A_VISIT = SIGHT | set(SYMPTOMS)
 
 
-def all_causes(observed: Sequence[Observation], history: History, chart: Chart, today: date) -> list[Cause]:
+def all_causes(
+    observed: Sequence[Observation], history: History, chart: Chart, today: date, with_saved_actions: bool = True
+) -> list[Cause]:
     """List every cause for a referral that the record has ever held, in the order of saving."""
     causes = [*_from_exams(observed, today), *_from_sight_and_symptoms(observed, history, today)]
     causes += (_by_a_clinician(record) for record in chart.referral_steps if record.content.step == "needed")
-    causes += _from_saved_actions(chart, causes)
+    if with_saved_actions:
+        causes += _from_saved_actions(chart, causes)
     return sorted(causes, key=lambda cause: cause.number)
 
 

@@ -19,6 +19,7 @@ from retinatriage.errors import InputError, RefusedError
 from retinatriage.files import write_whole
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.checking import check
+from retinatriage.inputs.kinds import Day
 from retinatriage.models.course.outcomes import FORECASTS, forecasts_of
 from retinatriage.models.library import model_to_use
 from retinatriage.settings import load_settings
@@ -66,7 +67,7 @@ def assess(
         raise RefusedError(f"--report: {report.name} must end in .pdf.")
     settings = load_settings()
     pack = model_to_use(model, settings)  # First, since it may declare inputs.
-    given = check(_by_name(values))
+    given = check(typed := _by_name(values))
     history, unread = _opened(save, bool(report or fhir)) if patient.strip() and not given.problems else (None, ())
     if chart := history.find_chart(patient) if history else None:
         from retinatriage.care.plan import with_record
@@ -101,9 +102,17 @@ def assess(
     if as_json:
         echo_json(vars(assessment) | {"what_if": lowered} if lowered else assessment)
     else:
-        click.echo("\n".join(_lines(assessment, lowered)))
+        click.echo("\n".join((*_lines(assessment, lowered), *_dates_as_read(typed, assessment))))
         if save:
             click.echo(f"Saved for patient {patient}.")
+
+
+def _dates_as_read(typed: dict[str, str], assessment: Assessment) -> Iterator[str]:
+    for name, text in typed.items():
+        entry = assessment.inputs.get(name)
+        if isinstance(CATALOGUE.get(name), Day) and text.strip() and not (entry and entry.typed == text.strip()):
+            reading = f"is read as {entry.typed}" if entry else "gives only the age"
+            yield f"{CATALOGUE[name].label}: “{text}” {reading}."
 
 
 def _name_likely_duplicates(history: "History", patient: str) -> None:

@@ -1,11 +1,13 @@
 """Who the patients are: finding, correcting and merging them."""
 
+from datetime import date
 from itertools import chain, count
 
 from retinatriage.care.identity import folded_id, folded_name, likeness, similar_names
 from retinatriage.care.record import Patient
 from retinatriage.errors import RefusedError
 from retinatriage.inputs.checking import check
+from retinatriage.inputs.typed_dates import Convention, year_first
 from retinatriage.records import identity_checks, search
 from retinatriage.records.audit import change, note
 from retinatriage.records.database import Store
@@ -30,11 +32,15 @@ class Patients:
             return identity(db, number_of(db, patient_id))
 
     def search(self, text: str = "", limit: int = 20) -> list[Patient]:
-        """By parts of the ID and the name, best first. No text gives the patients last worked on."""
+        """By parts of the ID and the name, or by birth date, best first. No text gives the patients last worked on."""
         with self._store.reading() as db:
             if not text.strip():
                 return _where(db, "merged_into IS NULL ORDER BY last_event DESC LIMIT ?", limit)
-            numbers = [*_with_id_like(db, text[:LONGEST_ID]), *search.matches(db, text, limit)]
+            numbers = [
+                *_with_id_like(db, text[:LONGEST_ID]),
+                *_born_on(db, text, limit),
+                *search.matches(db, text, limit),
+            ]
             listed = (
                 "SELECT patients.id, name, birth_date FROM json_each(?) JOIN patients ON number = value ORDER BY key"
             )
@@ -89,6 +95,14 @@ class Patients:
                 raise RefusedError("These two IDs already lead to one patient.")
             merge(db, duplicate, kept)
             return identity(db, kept)
+
+
+def _born_on(db: Database, text: str, limit: int) -> list[int]:
+    """Return the patients whose birth date this is, day first or month first."""
+    days = [year_first(text[:LONGEST_ID], date.today(), Convention(order)) for order in ("dmy", "mdy")]
+    query = "SELECT number FROM patients WHERE birth_date IN (?, ?) AND +merged_into IS NULL LIMIT ?"
+    # Digits alone are more likely part of an ID.
+    return [] if text.strip().isdigit() else [number for (number,) in db.execute(query, [*days, limit])]
 
 
 def merge(db: Database, duplicate: int, kept: int) -> None:

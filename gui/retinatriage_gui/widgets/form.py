@@ -59,6 +59,7 @@ HINTS = {
     **dict.fromkeys(("stable_treated", TREATED), "A specialist has treated the retinopathy, and it is not active"),
     **dict.fromkeys(GRADE.values(), "Only for an exam that was done at this visit"),
     "delivery_date": "Expected or past. Exams continue for a year after it",
+    "previous_exam_clear": "Whether the exam before the last one also found no retinopathy",
     "diagnosis_date": "Gives the duration, if that is blank. A year or a month is enough",
     "birth_date": "Gives the age, if that is blank. A year alone gives only the age",
 }
@@ -113,7 +114,7 @@ class Form(QWidget):
         sections = (
             patient,
             column(row(label("Diabetes", "heading"), STRETCH, self._legend), diabetes, measured, gap=3),
-            column(label("Before this visit", "heading"), earlier, gap=2),
+            column(label("Eyes before this visit", "heading"), earlier, gap=2),
             self._this_visit,
         )
         self.area = scrolling(frame(column(*sections, note, self._more_section, STRETCH, gap=7, margins=(12, 4))))
@@ -188,10 +189,8 @@ class Form(QWidget):
     def show_derived(self, given: Checked) -> None:
         """Show in grey what the result takes for each blank, from a date or the record, and any change in acuity."""
         sources = given.sources if isinstance(given, PatientState) else {}
-        graded_now = any(self.fields[name].text() for name in GRADE.values())
         for name in (*DIABETES, *MEASUREMENTS, *EARLIER_EXAMS, *(field.spec.name for field in self._more.fields)):
-            entry = None if graded_now and name in EARLIER_EXAMS else given.entries.get(name)
-            self.fields[name].show_standing(entry, sources.get(name, ""))
+            self.fields[name].show_standing(given.entries.get(name), sources.get(name, ""))
         if self.vision:
             self.vision.show_changes(given)
 

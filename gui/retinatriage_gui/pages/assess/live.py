@@ -49,7 +49,6 @@ class LiveResult(QObject):
     def update(self, given: Checked) -> None:
         earlier, settings = self.problems, self._context.settings
         self._form.show_problems({name: text for name, text in given.problems.items() if earlier.get(name) == text})
-        self._form.show_derived(given)
         if not (given.entries or given.problems or isinstance(given, PatientState)):
             self.clear()
             return

@@ -11,10 +11,10 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from retinatriage.care.encounter import VISIT_DATE, as_typed
+from retinatriage.care.encounter import EXAM_FIELDS, VISIT_DATE, as_typed
 from retinatriage.care.result import Assessment
 from retinatriage.care.wording import WITHOUT_RECORD
-from retinatriage.inputs.checking import Checked
+from retinatriage.inputs.checking import Checked, check
 from retinatriage.inputs.typed_dates import spelled
 from retinatriage_gui.context import Context
 from retinatriage_gui.pages.assess.live import LiveResult
@@ -100,7 +100,7 @@ class AssessPage(QWidget):
         self.result.add_below(self.opinions)
         result = frame(column(scrolling(self.result), row(self.paper, STRETCH, gap=0, margins=(12, 7)), gap=0), "card")
         layout = row(form, result, margins=(8, 8))
-        layout.setStretch(0, 9)
+        layout.setStretch(0, 10)
         layout.setStretch(1, 11)
         self.setLayout(layout)
 
@@ -214,9 +214,17 @@ class AssessPage(QWidget):
         if self.controller.in_doubt():
             self._live.clear()
             self.result.empty.hide()
-        else:
-            self._live.update(given := self._checked())
-        self.past_visit.say("" if self.controller.in_doubt() else self._as_of(given.today))
+            self.past_visit.say("")
+            self.form.show_derived(check({}))
+            return
+        given, values = self._checked(), self.form.values()
+        self._live.update(given)
+        self.past_visit.say(AS_OF.format(spelled(given.today)) if given.today < date.today() else "")
+        if not values.keys().isdisjoint(EXAM_FIELDS):
+            # The fields for earlier exams go on showing those.
+            before = {name: text for name, text in values.items() if name not in EXAM_FIELDS}
+            given = self.controller.visit.checked(before, self.last_values.chart)
+        self.form.show_derived(given)
 
     def _checked(self) -> Checked:
         """Check the form with the record. A typed value must also fit those that the record has filled in."""
@@ -228,9 +236,6 @@ class AssessPage(QWidget):
             return given
         entries = {name: entry for name, entry in given.entries.items() if name not in problems}
         return replace(given, entries=entries, problems={**problems, **given.problems})
-
-    def _as_of(self, day: date) -> str:
-        return AS_OF.format(spelled(day)) if day < date.today() else ""
 
     def _for_paper(self, use: Callable[[Assessment], object]) -> None:
         """The screen may be ahead of the look-up, or the history locked. What leaves the app must know the record."""

@@ -36,8 +36,8 @@ class Finder(QWidget):
         self._history, self._at_first, self._first = history, at_first, first
         self._listed_for: str | None = None
         self._pick_for: str | None = None
-        self.search = QLineEdit(placeholderText="Search by name or ID", clearButtonEnabled=True)
-        self.search.setAccessibleName("Search patients by name or ID")
+        self.search = QLineEdit(placeholderText="Name, ID or birth date", clearButtonEnabled=True)
+        self.search.setAccessibleName("Search patients by name, ID or birth date")
         self.search.textChanged.connect(self.refresh)
         self.caption = label(role="small", wrap=True)
         self.list: Listing[Patient] = Listing("Patients", "Patient")
