@@ -110,3 +110,20 @@ def test_the_clinics_own_text_stays_text_in_the_worklist(cli, worklist, tmp_path
     (path := tmp_path / "list.csv").write_text("id,hba1c,Site\nA,9,\nB,7,=1+1\n")
     cli("import", path)
     assert worklist()["B"]["Site"] == "'=1+1"
+
+
+def test_no_screening_slot_goes_to_a_referred_or_dead_patient(cli, referred):
+    booking = "contact", "A", "booked", "--date", str(TODAY + timedelta(5))
+    assert "referral A --booked" in cli(*booking).stderr
+    cli("contact", "A", "died")
+    refused = cli(*booking)
+    assert (refused.exit_code, "deceased" in refused.stderr) == (2, True)
+
+
+def test_score_counts_those_with_mild_retinopathy_as_scored(cli, tmp_path):
+    rows = (f"{grade},9,8,{TODAY - timedelta(900)},{grade}\n" for grade in ("none", "mild", "severe"))
+    (path := tmp_path / "list.csv").write_text(
+        "id,diabetes_years,hba1c,last_exam_date,last_exam_grade\n" + "".join(rows)
+    )
+    said = cli("score", path, "--out", tmp_path / "ranked.csv").stdout
+    assert "1 scored, 1 scored with mild retinopathy, 1 known retinopathy." in said

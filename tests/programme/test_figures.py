@@ -360,3 +360,26 @@ def test_the_reports_pool_of_small_groups_is_not_small_itself(clinic):
 def test_the_report_of_a_long_period_with_many_groups_fits_two_pages(clinic, days):
     clinic.bring("id,hba1c,Site\n" + "".join(f"P{number},8,Site {number % 17}\n" for number in range(170)))
     assert len(sheets(ledger_of(clinic, "Site"), Period(clinic.day(-days), TODAY))) == 2
+
+
+def test_a_sheets_missed_appointment_counts_once_and_at_once(clinic):
+    clinic.bring()
+    for patient in "AB":
+        clinic.contact(patient, "booked", day=clinic.day(2))
+    clinic.wait(2)
+    clinic.contact("A", "missed")
+    clinic.bring(f"id,last exam,last grade\nA,{clinic.today},DNA\nB,{clinic.today},DNA\n")
+    assert rate(clinic, "missed") == Rate(2, 2)
+
+
+@pytest.mark.parametrize("same_person", [True, False])
+def test_an_appointment_stays_open_while_its_result_awaits_an_identity_check(clinic, same_person):
+    clinic.bring("id,name,birth date,hba1c\nA,Ann Madeup,1960-01-01,8\n")
+    clinic.contact("A", "booked", day=clinic.day(2))
+    clinic.wait(2)
+    clinic.bring(f"id,name,birth date,last exam,last grade\nA,Bea Madeup,1960-01-01,{clinic.today},none\n")
+    clinic.wait(20)
+    assert clinic.history.chart("A").unconfirmed
+    assert rate(clinic, "missed") == Rate(0, 0)
+    clinic.history.register.answer([check.number for check in clinic.history.register.identity_checks()], same_person)
+    assert rate(clinic, "missed") == Rate(not same_person, 1)

@@ -259,3 +259,40 @@ def test_a_new_exam_without_a_grade_awaits_it_for_two_weeks(clinic):
     assert (stands(clinic, "A"), stands(clinic)) == (("to contact", "screening"), ("awaiting result", ""))
     clinic.wait(10)
     assert stands(clinic) == ("to contact", "screening")
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "id,last exam,last grade\nB,{day},DNA\n",
+        "id,screening result\nB,No show\n",
+        "id,last exam,last grade,eye exam status\nB,{day},,DNA\n",
+    ],
+)
+@pytest.mark.parametrize("days_ahead", [0, 5])
+def test_a_missed_appointment_on_a_results_sheet_returns_the_patient_at_once(clinic, sheet, days_ahead):
+    clinic.contact("B", "booked", day=(day := clinic.day(days_ahead)))
+    clinic.wait(days_ahead + 1)
+    clinic.bring(sheet := sheet.format(day=day))
+    assert clinic.shown("id", "prompt", queue="screening")[0] == ("B", f"Missed an appointment ({day})")
+    clinic.contact("B", "booked", day=clinic.day(5))
+    clinic.wait(1)
+    clinic.bring(sheet)
+    assert stands(clinic) == ("booked", "")
+
+
+def test_a_missed_appointment_cancels_no_later_booking(clinic):
+    for days in (2, 20):
+        clinic.contact("B", "booked", day=clinic.day(days))
+    clinic.wait(3)
+    clinic.bring(f"id,last exam,last grade\nB,{clinic.day(-1)},DNA\n")
+    assert stands(clinic) == ("booked", "")
+
+
+def test_an_exclusion_hides_no_result_that_could_not_be_read(clinic):
+    clinic.contact("B", "moved")
+    clinic.bring(f"id,exam date,last grade\nA,{clinic.today},none\nB,{clinic.today},wobbly\nC,{clinic.today},none\n")
+    assert clinic.shown("id", "stage", "queue")[0] == ("B", "excluded", "referrals")
+    assert "could not be read" in clinic.of("B", "prompt")[0]
+    clinic.examine("B", "none")
+    assert stands(clinic) == ("excluded", "")

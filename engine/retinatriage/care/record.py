@@ -60,6 +60,14 @@ ImportedValue = str | tuple[str, str, str]
 
 
 @dataclass(frozen=True)
+class Absence:
+    """A file's word that an eye exam's appointment was not kept."""
+
+    day: datetime.date | None = None
+    """The appointment's, where the file gives it."""
+
+
+@dataclass(frozen=True)
 class ImportedRow:
     """One row of a list or a results sheet, or one patient of a lab file."""
 
@@ -81,6 +89,7 @@ class ImportedRow:
     """What could not be read, and belongs to no one input."""
     other_cells: Mapping[str, str] = field(default_factory=dict)
     """By header, the cells that a pack may take as inputs of its own. `own_values.all_values` reads them."""
+    absence: Absence | None = None
 
     def typed(self, name: str) -> str:
         value = self.values.get(name, "")

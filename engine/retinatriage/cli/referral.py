@@ -80,7 +80,7 @@ def plan_(patient_id: str, due: date | None, long_standing: str | None, reason: 
 def contact(patient_id: str, outcome: str, date: date | None, note: str) -> None:
     """Log a contact: no answer, call back, booked, examined, missed, letter sent, to call; or exclude the patient:
     died, moved, hospice, declined, do not contact, under care elsewhere."""
-    _record(patient_id, lambda _, today: contacts.contact(today, outcome, note, date))
+    _record(patient_id, lambda chart, today: contacts.checked_for(chart, contacts.contact(today, outcome, note, date)))
 
 
 def _record(patient_id: str, make: Make | None = None) -> None:

@@ -41,5 +41,5 @@ def score(path: Path, out: Path, columns: tuple[str, ...], units: Units | None, 
     ranking = rank(table, pack, settings)
     write_list(out, ranking.order, Lines(ranking).columns)
     echo_reading(table)
-    counts = ", ".join(f"{count:,} {status.text}" for status, count in ranking.counts().items())
+    counts = ", ".join(f"{count:,} {status}" for status, count in ranking.counts().items())
     click.echo(f"Wrote {counted(len(table), 'row')} to {out}: {counts}.\n{NEVER_INSTEAD_OF_AN_EXAM}")

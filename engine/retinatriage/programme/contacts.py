@@ -2,7 +2,8 @@
 
 from datetime import date
 
-from retinatriage.care.record import DIED, Contact
+from retinatriage.care.plan import patient_state
+from retinatriage.care.record import DIED, Chart, Contact
 from retinatriage.errors import RefusedError
 from retinatriage.inputs.catalogue import EXCLUSIONS
 
@@ -35,3 +36,18 @@ def contact(today: date, outcome: str, note: str = "", day: date | None = None) 
     if day and day < today:
         raise RefusedError(f"{day} has passed. Give today or a later day.")
     return Contact(today, outcome, note, day)
+
+
+def checked_for(chart: Chart, made: Contact) -> Contact:
+    """Return the contact, unless it would give a screening slot to a patient who has died or is referred."""
+    if made.outcome != BOOKED:
+        return made
+    state, patient_id = patient_state(chart, made.date), chart.patient.id
+    if state.referral:
+        raise RefusedError(
+            f"{patient_id} has an open referral, and needs a specialist’s visit in place of a screening exam. Record "
+            f"that visit on the referral: `retinatriage referral {patient_id} --booked DATE`."
+        )
+    if state.yes("deceased"):
+        raise RefusedError(f"{patient_id} is recorded as deceased, so no exam can be booked. Correct the record first.")
+    return made

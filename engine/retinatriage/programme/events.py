@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from retinatriage.care.observations import Observation
-from retinatriage.care.record import Chart
+from retinatriage.care.record import Absence, Chart
 from retinatriage.care.state import PatientState
 from retinatriage.inputs.catalogue import EXCLUSIONS
 from retinatriage.programme.contacts import (
@@ -14,6 +14,7 @@ from retinatriage.programme.contacts import (
     DECLINED,
     EXAMINED,
     LETTER_SENT,
+    MISSED,
     NO_ANSWER,
     TO_CALL,
 )
@@ -57,7 +58,41 @@ def events_of(
         is_ahead = (each.date - state.today).days > 1
         if each.outcome and (not is_ahead or each.outcome in _LASTING):
             events.append(Event(each.date, each.outcome, each.day, each.note, is_contact=True))
-    return sorted(events, key=lambda event: event.noted)
+    events.sort(key=lambda event: event.noted)
+    for told, absence in _absence_news(chart):
+        _add_absence(events, told, absence)
+    return events
+
+
+def _absence_news(chart: Chart) -> Iterator[tuple[date, Absence]]:
+    """Yield each missed appointment that a file told of, after the day of its import. A repeat is no news."""
+    last: dict[str, Absence | None] = {}
+    for row in (record.content for record in chart.imports):
+        if row.absence and row.absence != last.get(row.kind):
+            yield row.date, row.absence
+        last[row.kind] = row.absence
+
+
+def _add_absence(events: list[Event], told: date, absence: Absence) -> None:
+    """Put a missed appointment after its booking, unless that had been moved or a contact has settled it."""
+    past = (each.day for each in events if each.outcome == BOOKED and each.day and each.day <= told)
+    day = absence.day or max(past, default=None)
+    if not day or (told - day).days > LATE_NEWS_DAYS:
+        return
+    place = sum(event.noted < day for event in events)
+    for later, event in enumerate(events[place:], place + 1):
+        if event.outcome == BOOKED and event.day == day:
+            place = later
+    before, after = _last_settling(events[:place]), _last_settling(events[place:][::-1])
+    was_moved = before and before.outcome == BOOKED and before.day and before.day > day
+    if not was_moved and not (after and after.outcome in (EXAMINED, MISSED) and after.noted <= told):
+        events.insert(place, Event(day, MISSED, None))
+
+
+def _last_settling(events: Sequence[Event]) -> Event | None:
+    """Return the last event that arranges or settles an appointment. An unanswered call or a letter does neither."""
+    attempts = (event for event in reversed(events) if event.outcome in ATTEMPTS)
+    return next((event for event in attempts if event.outcome not in (NO_ANSWER, LETTER_SENT)), None)
 
 
 def _exclusion_news(observed: Sequence[Observation]) -> Iterator[Event]:
@@ -103,10 +138,8 @@ def _ends(exclusion: Event, later: Event) -> bool:
 
 
 def last_arrangement(events: list[Event], examined: date, today: date) -> Event | None:
-    """Return the last thing that was arranged since the last exam. An unanswered call or a letter changes nothing."""
-    since = [event for event in events if event.outcome in ATTEMPTS and _is_after(event, examined)]
-    settled = (event for event in reversed(since) if event.outcome not in (NO_ANSWER, LETTER_SENT))
-    last = next(settled, None)
+    """Return the last thing that was arranged since the last exam."""
+    last = _last_settling([event for event in events if _is_after(event, examined)])
     return None if last and _is_left_over(last, examined, today) else last
 
 

@@ -43,4 +43,4 @@ def _only(chart: Chart, wanted: Callable[[Record[Any]], bool]) -> Chart:
 
 def _exam_alone(row: ImportedRow, day: date) -> ImportedRow:
     values = {name: row.values[name] for name in EXAM if name in row.values}
-    return replace(row, date=day, values=values, dates={}, other_cells={})
+    return replace(row, date=day, values=values, dates={}, other_cells={}, absence=None)

@@ -15,6 +15,7 @@ from retinatriage.care.observations import ANSWERED_WITH_AN_EXAM
 from retinatriage.care.record import ImportedRow
 from retinatriage.care.values import is_measurement
 from retinatriage.errors import RefusedError
+from retinatriage.exchange.lists.absences import absences
 from retinatriage.exchange.lists.other_cells import cells_of, other_columns
 from retinatriage.exchange.lists.progress import Progress, quietly
 from retinatriage.exchange.lists.table import Table
@@ -96,9 +97,12 @@ def _of_table(table: Table) -> Iterator[Arrival]:
     unused.sort(key=lambda header: not is_for_letters(header))
     details = {header: table.sheet.columns[header] for header in unused[:MOST_DETAILS]}
     ids, people = _ids_and_people(table)
-    others = other_columns(table)
+    others, absent = other_columns(table), absences(table)
     for rows in _each_person(people):
-        imported = [replace(table.imported_row(row), kind=kind, other_cells=cells_of(others, row)) for row in rows]
+        imported = [
+            replace(table.imported_row(row), kind=kind, other_cells=cells_of(others, row), absence=absent.get(row))
+            for row in rows
+        ]
         name, phone = (
             next(filter(None, (each[row] for row in reversed(rows))), "") for each in (table.names, table.phones)
         )

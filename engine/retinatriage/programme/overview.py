@@ -32,6 +32,8 @@ def stage_in_words(found: Overview) -> str:
 def what_to_say(state: PatientState, action: Action, stands: Standing) -> str:
     """Return an opening for a call. It quotes no risk and no finding, since anybody may answer the phone."""
     by = f"by {action.next_exam}" if action.next_exam and action.next_exam > state.today else "as soon as possible"
+    if stands.stage == "excluded" and stands.queue:
+        return f"Do not call ({stands.exclusion}). Ask whoever made the list what the result was, and record it."
     if stands.exclusion:
         referred = " The referral is still open: ask the patient’s clinician." if stands.stage == "referred" else ""
         return f"Do not call ({stands.exclusion}).{referred}"

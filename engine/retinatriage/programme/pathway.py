@@ -76,9 +76,10 @@ def pathways(
         covered = one_after_another([*(visit.interval for visit in visits), present[row]])
         episodes = list(_referrals(charts[row], state))
         events = events_of(chart, state, observed[row], _listed_appointments(observed[row]))
+        doubted = _doubted_exams(charts[row])
         marks = [
             *_coverage(chart, state, standings[row], joined[row], events, covered),
-            *_attendance(_of_screening(events, state, episodes), visits, covered, episodes, today),
+            *_attendance(_of_screening(events, state, episodes), visits, doubted, covered, episodes, today),
             *(mark for episode in episodes for mark in _of_referral(episode, today)),
             *(mark for visit in visits for mark in _of_exam(visit)),
         ]
@@ -96,6 +97,17 @@ def _confirmed(chart: Chart) -> Chart:
         return chart
     sure = tuple(record for record in chart.imports if record.content.listed_as not in chart.unconfirmed)
     return replace(chart, imports=sure, unconfirmed=())
+
+
+def _doubted_exams(chart: Chart) -> list[date]:
+    """Return the days of the results that wait for an identity check. An undated one has the day of its import."""
+    days = []
+    for row in (record.content for record in chart.imports if record.content.listed_as in chart.unconfirmed):
+        if held := row.typed("last_exam_date"):
+            days.append(date.fromisoformat(held))
+        elif row.kind == "results" and not row.absence:
+            days.append(row.date)
+    return days
 
 
 def _joined(chart: Chart, today: date) -> date:
@@ -163,6 +175,7 @@ def _of_screening(events: Sequence[Event], state: PatientState, episodes: Sequen
 def _attendance(
     events: Sequence[Event],
     visits: Sequence[Visit],
+    doubted: Sequence[date],
     covered: Sequence[Interval],
     episodes: Sequence[_Episode],
     today: date,
@@ -173,7 +186,12 @@ def _attendance(
 
     exams = [visit.day for visit in visits if visit.is_screening]
     yield from (_mark("uptake", came, day) for day, came in attendance.invitations(events, exams, was_due))
-    yield from (_mark("missed", missed, day) for day, missed in attendance.appointments(events, exams, was_due, today))
+    settled = list(attendance.appointments(events, exams, was_due, today))
+    if doubted:
+        # An appointment stays open for as long as it hangs on whose result that is.
+        if_theirs = set(attendance.appointments(events, sorted([*exams, *doubted]), was_due, today))
+        settled = [each for each in settled if each in if_theirs]
+    yield from (_mark("missed", missed, day) for day, missed in settled)
 
 
 def _referrals(chart: Chart, state: PatientState) -> Iterator[_Episode]:

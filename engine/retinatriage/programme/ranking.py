@@ -99,8 +99,12 @@ class Ranking:
         """The outcome whose risk gives the order."""
         return deciding_outcome(self.pack)
 
-    def counts(self) -> dict[Status, int]:
-        return {Status(status): int(count) for status, count in enumerate(np.bincount(self.statuses)) if count}
+    def counts(self) -> dict[str, int]:
+        """Count the rows by status. Mild retinopathy is known, and yet has a score for referable disease."""
+        mild = (self.statuses == Status.KNOWN_RETINOPATHY) & ~np.isnan(self.risks[self.deciding])
+        counts = {status.text: int(np.sum((self.statuses == status) & ~mild)) for status in Status}
+        counts = {Status.SCORED.text: 0, "scored with mild retinopathy": int(mild.sum())} | counts
+        return {words: count for words, count in counts.items() if count}
 
 
 def deciding_outcome(pack: Pack) -> str:

@@ -11,7 +11,7 @@ from retinatriage.care.result import Action
 from retinatriage.care.rulebook import rulebook
 from retinatriage.care.rules import asking_for_care
 from retinatriage.care.state import PatientState, Referral
-from retinatriage.inputs.catalogue import EXCLUSIONS
+from retinatriage.inputs.catalogue import CATALOGUE, EXCLUSIONS
 from retinatriage.programme.chasing import follow_up
 from retinatriage.programme.contacts import BOOKED, CALL_BACK, DECLINED, EXAMINED, MISSED, TO_CALL
 from retinatriage.programme.events import (
@@ -30,6 +30,8 @@ STAGES: tuple[Stage, ...] = get_args(Stage)
 LONGEST_WAIT_DAYS, PRESSING_WAIT_DAYS = 84, 28
 """A booking or call-back that lies further ahead leaves a patient who is due on the calls. The shorter wait holds in
 pregnancy, and where a cell that was not understood may be a finding."""
+_NO_FINDINGS = {"pregnant", "delivery_date", "last_exam_date"}
+"""These can bring a screening exam forward, but never open a referral."""
 
 
 @dataclass(frozen=True)
@@ -66,10 +68,7 @@ def standing(chart: Chart, state: PatientState, action: Action) -> Standing:
     if state.referral:
         return _referred(state, state.referral, action, events, exclusion)
     if exclusion or chart.archived:
-        reason = exclusion or "archived"
-        return Standing(
-            "excluded", prompt=reason.capitalize() + (f" until {until}" if until else ""), day=until, exclusion=reason
-        )
+        return _excluded(state, exclusion or "archived", until)
     examined = max(state.day("last_exam_date") or date.min, state.circumstances.get("specialist_care", date.min))
     arranged = last_arrangement(events, examined, today)
     if action.level != "routine":
@@ -81,6 +80,16 @@ def standing(chart: Chart, state: PatientState, action: Action) -> Standing:
     if examined == date.min:
         return Standing("up to date", prompt=f"No exam yet; the first is due by {action.next_exam}")
     return Standing("under a specialist" if "specialist_care" in state.circumstances else "up to date")
+
+
+def _excluded(state: PatientState, reason: str, until: date | None) -> Standing:
+    """An exclusion hides no referral, and so no unread cell that may call for one. Checking that takes no slot."""
+    prompt = reason.capitalize() + (f" until {until}" if until else "")
+    unread = CATALOGUE.in_order(state.unclear.intersection(asking_for_care()) - _NO_FINDINGS)
+    if not unread:
+        return Standing("excluded", prompt=prompt, day=until, exclusion=reason)
+    prompt = f"{CATALOGUE[unread[0]].label} could not be read, and may need a referral: check it ({prompt.lower()})"
+    return Standing("excluded", "referrals", prompt, day=until, exclusion=reason)
 
 
 def _why_due(state: PatientState, action: Action) -> str:

@@ -80,7 +80,9 @@ class Worklist:
             if state.own_date or state.long_standing:
                 line["reasons"] = " ".join(action.reasons)
             line["problems"] = " ".join(filter(None, (line["problems"], *_unread(chart))))
-            band = 2 * bands[row] + (not stands.returned) + _UNRANKED * (stands.stage == "excluded")
+            band = (
+                2 * bands[row] + (not stands.returned) + _UNRANKED * (stands.stage == "excluded" and not stands.queue)
+            )
             plans.append(
                 StoredPlan(
                     patient=number,

@@ -213,4 +213,4 @@ def _differs(rows: Sequence[ImportedRow], stored: Sequence[ImportedRow]) -> bool
 
 
 def _content(row: ImportedRow) -> bytes:
-    return msgspec.json.encode((row.values, row.dates, row.problems, steady_cells(row)), order="sorted")
+    return msgspec.json.encode((row.values, row.dates, row.problems, row.absence, steady_cells(row)), order="sorted")

@@ -7,7 +7,7 @@ import numpy as np
 
 from retinatriage.exchange.lists import findings, values
 from retinatriage.exchange.lists.coded import Coded, combine
-from retinatriage.exchange.lists.columns import Column, RawColumn, gives, has_entry
+from retinatriage.exchange.lists.columns import SAMPLED, Column, RawColumn, gives, has_entry
 from retinatriage.exchange.lists.deaths import names_a_relative, says_dead
 from retinatriage.exchange.lists.headers import (
     DATE_OF,
@@ -275,7 +275,7 @@ def _attendance(raw: RawColumn, by_language: list[set[str]], known: Collection[s
     plain = any(words <= {"status", "attendance", "attended", "grade", "result", "exam"} for words in by_language)
     if "last_exam_date" not in known or not (plain or _has(_EYE_CARE, set().union(*by_language))):
         return None
-    missed = [text for text in raw.counts if findings.is_absence(text, raw.header)]
+    missed = [text for text in raw.texts.values[:SAMPLED] if findings.is_absence(text, raw.header)]
     return (f"it says “{missed[0]}”. Did the eye exam of that row not take place?", "attendance") if missed else None
 
 

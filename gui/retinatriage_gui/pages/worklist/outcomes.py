@@ -33,7 +33,7 @@ def records_of(today: date, outcome: str, note: str, day: date | None) -> list[M
     """Return what makes each record of an outcome from a patient's chart."""
     if outcome not in (SENT, VISIT_BOOKED, SEEN):
         contact = contacts.contact(today, outcome, note, day)
-        return [lambda _: contact]
+        return [lambda chart: contacts.checked_for(chart, contact)]
     noted = records_of(today, "", note, None) if note.strip() else []
     if outcome == SENT:
         return [lambda chart: decisions.mark_sent(chart, today), *noted]
