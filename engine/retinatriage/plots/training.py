@@ -13,6 +13,11 @@ from retinatriage.plots.style import SMALL_SIZE, show_percentages
 HALF_PAGE, WHOLE_PAGE = 5.2, 10.6
 """Widths, in inches."""
 LEGEND_ROW = 0.2
+MOST_PUSHES = 9
+NARROWEST_NUMBERED = 0.015
+"""As a share of a force plot's length."""
+LINES_APART = 0.008
+"""As a share of the axis."""
 
 
 def canvas(width: float = HALF_PAGE, height: float = 3.9) -> Figure:
@@ -42,8 +47,10 @@ def curves(x: str, y: str, steps: np.ndarray, lines: Mapping[str, tuple[np.ndarr
     """Draw each named line's value at each step, with the half-width of its interval where it has one."""
     figure = canvas()
     axes = figure.subplots()
-    for name, (values, margins) in lines.items():
-        axes.errorbar(steps, values, margins, label=name, marker="o", elinewidth=0.6)
+    # The lines stand slightly apart, so that no interval hides another.
+    shifts = LINES_APART * np.ptp(steps) * (np.arange(len(lines)) - (len(lines) - 1) / 2)
+    for shift, (name, (values, margins)) in zip(shifts, lines.items(), strict=True):
+        axes.errorbar(steps + shift, values, margins, label=name, marker="o", elinewidth=0.6)
     axes.locator_params("x", integer=True)
     axes.set(xlabel=x, ylabel=y)
     figure.legend(loc="outside upper center", ncols=len(lines))
@@ -68,7 +75,38 @@ def bars(x: str, values: Mapping[str, float]) -> Figure:
     axes = figure.subplots()
     axes.bar_label(axes.barh(list(values), list(values.values())), fmt="{:.3f}", padding=3)
     axes.set(xlabel=x, xmargin=0.15, ymargin=0.01)
+    axes.locator_params("x", nbins=5)
     axes.invert_yaxis()
+    return figure
+
+
+def force(base: float, pushes: Mapping[str, float]) -> Figure:
+    """Draw how a patient's values push the log-odds up from the left and down from the right, to where they meet.
+
+    The strongest are numbered, and named in the legend, where no name can cover another.
+    """
+    figure = canvas(WHOLE_PAGE, 2.8)
+    axes, total = figure.subplots(), base + sum(pushes.values())
+    strongest_first = sorted(filter(pushes.__getitem__, pushes), key=lambda name: -abs(pushes[name]))
+    whole_length = sum(map(abs, pushes.values()))
+    edges = {True: total, False: total}
+    for number, name in enumerate(strongest_first, 1):
+        push = pushes[name]
+        raises = push > 0
+        colour = LIGHT.raises if raises else LIGHT.lowers
+        bar = axes.barh(0, -push, left=edges[raises], color=colour, edgecolor="white")
+        if number <= MOST_PUSHES and abs(push) >= NARROWEST_NUMBERED * whole_length:
+            axes.text(edges[raises] - push / 2, 0, str(number), color="white", ha="center", va="center")
+            bar.set_label(f"{number}. {name} ({push:+.2f})")
+        edges[raises] -= push
+    axes.vlines([base, total], [-1, 0], [0, 1], color=LIGHT.ink, linewidth=1, zorder=0)
+    axes.text(base, -0.95, f" Base {base:.2f}", va="bottom")
+    axes.text(total, 0.95, f" This patient {total:.2f}", va="top")
+    axes.use_sticky_edges = False
+    axes.set(xlabel="Log-odds", yticks=[], ylim=(-1, 1), xmargin=0.1)
+    axes.spines["left"].set_visible(False)
+    if axes.get_legend_handles_labels()[0]:
+        figure.legend(loc="outside lower center", ncols=3)
     return figure
 
 
@@ -85,10 +123,10 @@ def effects(by_label: Mapping[str, Effect], baseline: float) -> Figure:
     """Draw each input's effect on one scale, beside the population's risk."""
     columns = min(4, len(by_label))
     rows = -(-len(by_label) // columns)
-    figure = canvas(WHOLE_PAGE * columns / 4, 2.1 * rows)
+    figure = canvas(WHOLE_PAGE * columns / 4, 2.1 * rows + 2 * LEGEND_ROW)
     grid = figure.subplots(rows, columns, sharey=True, squeeze=False)
     for axes, (label, effect) in zip(grid.flat, by_label.items(), strict=False):
-        axes.axhline(baseline, color=LIGHT.muted, linestyle=":", linewidth=1)
+        axes.axhline(baseline, color=LIGHT.muted, linestyle=":", linewidth=1, label="The population’s risk")
         if isinstance(effect.values, np.ndarray):
             axes.plot(effect.values, effect.risks, color=LIGHT.lowers)
         else:
@@ -98,11 +136,13 @@ def effects(by_label: Mapping[str, Effect], baseline: float) -> Figure:
             axes.set_xticks(places, answers, **slanted)
             axes.set_xlim(-0.5, len(answers) - 0.5)
         if effect.not_measured is not None:
-            axes.axhline(effect.not_measured, color=LIGHT.raises, linestyle="--", linewidth=1)
+            axes.axhline(effect.not_measured, color=LIGHT.raises, linestyle="--", linewidth=1, label="Not measured")
         axes.set(title=_shortened(label, 26), xlabel=effect.unit)
         show_percentages(axes.yaxis)
     for axes in grid.flat[len(by_label) :]:
         axes.remove()
+    keys = {name: line for axes in figure.axes for line, name in zip(*axes.get_legend_handles_labels(), strict=True)}
+    figure.legend(keys.values(), keys, loc="outside upper center", ncols=min(columns, len(keys)))
     return figure
 
 

@@ -7,6 +7,8 @@ import numpy as np
 
 from retinatriage.inputs.catalogue import CATALOGUE, Input
 from retinatriage.inputs.own import OwnInput
+from retinatriage.inputs.vision import PER_EYE
+from retinatriage.models.eyes import EITHER
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,18 @@ class Cohort:
     def spec(self, name: str) -> Input:
         """Return an input as these rows hold it. The catalogue's may have another pack's options too."""
         return next((own.spec for own in self.own_inputs if own.name == name), None) or CATALOGUE[name]
+
+    def label(self, feature: str) -> str:
+        """Return the label of an input, or of one of its indicators. Where a row is either eye, it names no side."""
+        name, _, answer = feature.partition("=")
+        label = self.spec(name).label
+        sides = {PER_EYE[each].eye for each in self.inputs if each in PER_EYE}
+        if name in PER_EYE and len(sides) == 1 and next(iter(self.outcomes)).startswith(EITHER):
+            label = PER_EYE[name].label
+        return f"{label}: {answer}" if answer else label
+
+    def labels(self, features: Iterable[str]) -> list[str]:
+        return list(map(self.label, features))
 
     def take(self, which: np.ndarray) -> "Cohort":
         """Return the rows that a mask or a list of places selects."""

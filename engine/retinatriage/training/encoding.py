@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from msgspec import structs
 
-from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.models.encoded import NOT_MEASURED, Encoding
 from retinatriage.models.estimate import NO_VALUE
 from retinatriage.models.members import Encoded, Member
@@ -103,9 +102,3 @@ def without_encoding(member: Member) -> Member:
 
 def input_of(feature: str) -> str:
     return feature.partition("=")[0]
-
-
-def label_of(feature: str) -> str:
-    """Return the label of an input, or of one of its indicators."""
-    name, _, answer = feature.partition("=")
-    return f"{CATALOGUE[name].label}: {answer}" if answer else CATALOGUE[name].label

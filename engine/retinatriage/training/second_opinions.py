@@ -7,6 +7,7 @@ import click
 import pandas as pd
 from msgspec import structs
 
+from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.models.card import Card, Caution
 from retinatriage.models.library import BUNDLED
 from retinatriage.models.pack import Pack
@@ -22,13 +23,12 @@ from retinatriage.training.packing import NEEDS_ONE_OF
 from retinatriage.training.recipes import recipe_named
 from retinatriage.training.recipes.pipelines import RANGES
 from retinatriage.training.recipes.recipe import Recipe
-from retinatriage.training.report.sections import labels_of
 from retinatriage.training.run_config import RunConfig, workers
 from retinatriage.training.splits import Split, cross_splits
 
 OPINIONS = ("vote", "elm", "ehr")
 
-_BLANKS = {labels_of([name])[0]: (name,) for name in NEEDS_ONE_OF} | {"All labs": nhanes.ROUTINE_LABS}
+_BLANKS = {CATALOGUE[name].label: (name,) for name in NEEDS_ONE_OF} | {"All labs": nhanes.ROUTINE_LABS}
 _TYPE_1 = Caution("diabetes_type", "type 1", "Few people in training had type 1 diabetes, so the score may be far out.")
 _LIMITS = (
     "It is a second opinion, fitted on the same NHANES patients as the default model, so their agreement is no "

@@ -11,11 +11,13 @@ from scipy.special import expit
 
 from retinatriage.cli.train import RECIPES
 from retinatriage.inputs.own import OwnInput
+from retinatriage.plots.training import force
 from retinatriage.training.cohort import Cohort
 from retinatriage.training.recipes import ehr_inputs, ehr_learners, recipe_named
 from retinatriage.training.recipes.folds import prepare_folds
 from retinatriage.training.recipes.subsets import Subsets, odds_ratios
 from retinatriage.training.recipes.vote import MeanOrMode
+from retinatriage.training.report.sections import value_in_words
 from retinatriage.training.run_config import RunConfig, workers
 from retinatriage.training.splits import cross_splits
 from retinatriage.validation.metrics import auc
@@ -100,3 +102,22 @@ def test_the_network_survives_a_cohort_just_over_a_whole_batch():
         network = ehr_learners.Network((16, 8), "tanh", solver="sgd", learning_rate_init=0.05, alpha=1, random_state=0)
         risks = network.fit(rows, rows[:, 0] > 0).predict_proba(rows)[:, 1]
     assert risks[rows[:, 0] > 0].mean() > 0.8
+
+
+def test_a_report_names_no_side_where_a_row_is_either_eye(cohort):
+    one_side = replace(cohort, inputs=("age", "right_acuity", "right_contrast"))
+    eyes = replace(one_side, outcomes={"eye_task_b": cohort.y})
+    assert eyes.labels(["age", "right_acuity=not measured"]) == ["Age", "Acuity: not measured"]
+    assert one_side.label("right_acuity") == "Right acuity"
+
+
+def test_a_plot_gives_a_patients_answers_and_not_their_places(wider):
+    told = [value_in_words(wider, name, 1) for name in ("ward", "ward=east", "hba1c")]
+    assert told == ["south", "yes", "1 %"]
+
+
+def test_the_force_plots_parts_meet_at_the_patients_log_odds():
+    figure = force(-1, {"HbA1c: 9 %": 0.5, "Insulin: yes": 0.75, "Age: 70 years": -0.25, "Sex: male": 0})
+    spans = [(bar.get_x(), bar.get_x() + bar.get_width()) for bar in figure.axes[0].patches]
+    assert spans == [(0, -0.75), (-0.75, -1.25), (0, 0.25)]
+    assert figure.legends[0].get_texts()[0].get_text() == "1. Insulin: yes (+0.75)"

@@ -13,13 +13,12 @@ from sklearn.preprocessing import StandardScaler
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.kinds import Choice, Quantity
 from retinatriage.training.cohort import Cohort
-from retinatriage.training.encoding import Features, input_of, label_of
+from retinatriage.training.encoding import Features, input_of
 from retinatriage.training.recipes.folds import tuning_folds
 from retinatriage.training.recipes.recipe import Study
 from retinatriage.training.recipes.subsets import OddsRatio, Subsets, odds_ratios
 from retinatriage.training.report import plots
 from retinatriage.training.report.page import Part, Row
-from retinatriage.training.report.sections import labels_of
 from retinatriage.training.run_config import RunConfig
 from retinatriage.validation.metrics import auc
 
@@ -100,34 +99,37 @@ def selection(study: Study) -> Part:
     cohort = study.cv.cohort
     selected, (tested,) = select(cohort, study.config), study.cv.packs
     chosen = [selected.offered.index(name) for name in selected.chosen]
-    dropped = labels_of(name for name in study.cohort.inputs if name not in selected.offered)
+    dropped = cohort.labels(name for name in study.cohort.inputs if name not in selected.offered)
     drawn = [plots.criteria(selected.criteria)]
     if len(selected.offered) > 1:
-        drawn.append(plots.components(StandardScaler().fit_transform(selected.filled), labels_of(selected.offered)))
+        drawn.append(plots.components(StandardScaler().fit_transform(selected.filled), cohort.labels(selected.offered)))
     return Part(
         "Choosing the inputs",
         [
             f"The pack's own choice, on all patients. Dropped as BMI or as over {MOST_BLANK:.0%} blank: "
             f"{', '.join(dropped) or 'none'}. Inputs with p under {SIGNIFICANT} go on to the best-subset criteria, "
             f"which bound the size. The smallest stepwise subset within {NEGLIGIBLE_AUC} of the best AUC is chosen.",
-            f"The pack takes: {', '.join(labels_of(study.pack.inputs))}. The figures on unseen patients come from the "
-            f"same steps on the training patients alone, which chose: {', '.join(labels_of(tested.inputs))}.",
+            f"The pack takes: {', '.join(cohort.labels(study.pack.inputs))}. The figures on unseen patients come "
+            "from the same steps on the training patients alone, which chose: "
+            f"{', '.join(cohort.labels(tested.inputs))}.",
         ],
         {
-            "Each input alone": _ratios(selected.offered, selected.univariate),
+            "Each input alone": _ratios(cohort, selected.offered, selected.univariate),
             "Stepwise subsets": [
-                {"Size": len(names), "Inputs": ", ".join(labels_of(names)), "Inner AUC": score}
+                {"Size": len(names), "Inputs": ", ".join(cohort.labels(names)), "Inner AUC": score}
                 for names, score in selected.candidates.items()
             ],
-            "The chosen inputs together": _ratios(selected.chosen, odds_ratios(selected.filled[:, chosen], cohort.y)),
+            "The chosen inputs together": _ratios(
+                cohort, selected.chosen, odds_ratios(selected.filled[:, chosen], cohort.y)
+            ),
         },
         drawn,
     )
 
 
-def _ratios(names: tuple[str, ...], tests: list[OddsRatio]) -> list[Row]:
+def _ratios(cohort: Cohort, names: tuple[str, ...], tests: list[OddsRatio]) -> list[Row]:
     return [
-        {"Input": label_of(name), "For": _step(name), "Odds ratio": test.ratio, "p": f"{test.p:.2g}"}
+        {"Input": cohort.label(name), "For": _step(name), "Odds ratio": test.ratio, "p": f"{test.p:.2g}"}
         for name, test in zip(names, tests, strict=True)
     ]
 
@@ -137,5 +139,9 @@ def _step(name: str) -> str:
         return "yes"
     spec = CATALOGUE[name]
     if isinstance(spec, Quantity):
-        return f"+1 {spec.units[0].symbol}"
-    return spec.options[1] if isinstance(spec, Choice) and len(spec.options) == 2 else "the next answer"
+        return "+1 year" if spec.units[0].symbol == "years" else f"+1 {spec.units[0].symbol}"
+    return (
+        "{1}, against {0}".format(*spec.options)
+        if isinstance(spec, Choice) and len(spec.options) == 2
+        else "the next answer"
+    )

@@ -35,7 +35,7 @@ from retinatriage.training.recipes.pipelines import fit_pipeline, fit_pipeline_p
 from retinatriage.training.recipes.recipe import Recipe, Study
 from retinatriage.training.report import plots
 from retinatriage.training.report.page import Part, Plot, Row
-from retinatriage.training.report.sections import PACK, accuracy_row, labels_of, value_in_words
+from retinatriage.training.report.sections import PACK, accuracy_row, value_in_words
 from retinatriage.training.report.shap_plots import decision_plot
 from retinatriage.training.run_config import RunConfig
 from retinatriage.training.splits import cross_splits, subsample
@@ -147,7 +147,7 @@ def imputation_check(study: Study) -> Part:
         return Part(heading, ["The table has no blanks to impute."])
     jobs = [(cohort.rows, config.seed + chain) for chain in range(config.depth(6, 3))]
     halfway, last = np.swapaxes(list(config.map("Imputing again", _imputed_means, jobs)), 0, 1)
-    labels = labels_of(cohort.inputs)
+    labels = cohort.labels(cohort.inputs)
     rows: list[Row] = [
         {
             "Input": labels[place],
@@ -187,7 +187,7 @@ def explanations(study: Study) -> Part:
     sample = [(pack, rng.permutation(test)[:each]) for pack, (_, test) in zip(cv.packs, cv.splits, strict=True)]
     jobs = [(pack, cohort.rows[rows]) for pack, rows in sample]
     values = np.vstack(list(study.config.map("Explaining", _shapley, jobs)))
-    y, labels = cohort.y[np.concatenate([rows for _, rows in sample])], labels_of(cohort.inputs)
+    y, labels = cohort.y[np.concatenate([rows for _, rows in sample])], cohort.labels(cohort.inputs)
     spreads = dict(sorted(zip(labels, values.std(axis=0).tolist(), strict=True), key=lambda item: -item[1]))
 
     clusters = _clusters(values, study.config.seed)

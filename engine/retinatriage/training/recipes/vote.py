@@ -14,6 +14,7 @@ Departures from the paper:
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -48,7 +49,7 @@ from retinatriage.training.recipes.vote_grids import (
 )
 from retinatriage.training.report import plots
 from retinatriage.training.report.page import Part, Row
-from retinatriage.training.report.sections import comparison_rows, labels_of
+from retinatriage.training.report.sections import comparison_rows, value_in_words
 from retinatriage.training.report.shap_plots import tree_explanations
 from retinatriage.training.run_config import RunConfig
 from retinatriage.training.splits import Split, holdout_split
@@ -107,7 +108,7 @@ def features(study: Study) -> Part:
     models = {name: entries[name].learner.set_params(**small) for name in (XGBOOST, LIGHTGBM)}
     models["Logistic"] = LogisticRegression()
     counts = np.unique(np.geomspace(1, len(cohort.inputs), config.depth(100, 7)).round().astype(int))
-    drawn = [plots.correlation_map(pd.DataFrame(cohort.rows, columns=labels_of(cohort.inputs)))]
+    drawn = [plots.correlation_map(pd.DataFrame(cohort.rows, columns=cohort.labels(cohort.inputs)))]
     for ranker in (FOREST, LIGHTGBM):
         orders = [np.argsort(-clone(entries[ranker].learner).fit(f.rows, f.y).feature_importances_) for f in folds]
         curves = {name: _auc_by_count(model, folds, orders, counts, config) for name, model in models.items()}
@@ -118,11 +119,24 @@ def features(study: Study) -> Part:
     return Part("The inputs, their correlations and their number", [said], tables, drawn)
 
 
+def _with_coding(cohort: Cohort, name: str) -> str:
+    """Return an input's label, and for answers the numbers that stand for them."""
+    spec = cohort.spec(name)
+    if not isinstance(spec, Choice):
+        return cohort.label(name)
+    coding = ", ".join(f"“{option}” as {place}" for place, option in enumerate(spec.options))
+    return f"{cohort.label(name)} ({coding})"
+
+
 def _table_1(cohort: Cohort) -> list[Row]:
     described = pd.DataFrame(cohort.rows).describe()
     return [
-        {"Input": label, "Values": int(column["count"]), **{key: float(column[key]) for key in described.index[1:]}}
-        for label, (_, column) in zip(labels_of(cohort.inputs), described.items(), strict=True)
+        {
+            "Input": _with_coding(cohort, name),
+            "Values": int(column["count"]),
+            **{key: float(column[key]) for key in described.index[1:]},
+        }
+        for name, (_, column) in zip(cohort.inputs, described.items(), strict=True)
     ]
 
 
@@ -205,10 +219,11 @@ def explanations(study: Study) -> Part:
     cohort, config = study.cohort, study.config
     booster = tuned(study.training, [XGBOOST], config)[XGBOOST].learner
     (fold,) = prepare_folds(Pipeline(_imputing(cohort)), cohort, study.cv.splits)
-    labels, reference = labels_of(cohort.inputs), study.pack.reference
+    labels, reference = cohort.labels(cohort.inputs), study.pack.reference
     highest = reference[[next(iter(study.pack.risks(reference).values())).argmax()]]
     example = Features.of(study.cv.cohort).encoding.features(highest)[0]
-    weights, drawn = tree_explanations(booster, fold, labels, example)
+    told = list(map(partial(value_in_words, cohort), cohort.inputs, example))
+    weights, drawn = tree_explanations(booster, fold, labels, example, told)
     order = np.argsort(-weights, kind="stable")
     counts = np.arange(1, len(labels) + 1)
     cumulative = _auc_by_count(booster, [fold], [order], counts, config)

@@ -9,7 +9,6 @@ from retinatriage.training.cross_validation import CrossValidation
 from retinatriage.training.encoding import Features
 from retinatriage.training.recipes import baseline
 from retinatriage.training.report.page import Part, Row
-from retinatriage.training.report.sections import labels_of
 from retinatriage.validation.summary import auc_difference, summarise
 
 HEADING = "Blanks as a signal"
@@ -31,7 +30,7 @@ def blanks_part(cv: CrossValidation, pack: Pack) -> Part:
         for name, risks, more in (("Unknown", unknown, None), ("A signal", signal, gain))
     ]
     if pack.informative_blanks:
-        use = f"The pack reads a blank as “not measured” in: {', '.join(labels_of(pack.informative_blanks))}."
+        use = f"The pack reads a blank as “not measured” in: {', '.join(cv.cohort.labels(pack.informative_blanks))}."
     else:
         use = "The pack does not use this: to it a blank is unknown."
         use += "" if cv.cohort.informative_blanks else " --informative-blanks would let it."

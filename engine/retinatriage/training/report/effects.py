@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.kinds import Choice, Quantity
 from retinatriage.models.encoded import NOT_MEASURED
 from retinatriage.models.pack import Pack
@@ -23,8 +22,8 @@ def effects_part(study: Study) -> Part:
     for place, name in enumerate(pack.inputs):
         values, counts = np.unique(pack.reference[:, place], return_counts=True)
         spread = np.average(np.abs(_dependence(pack, place, values) - baseline), weights=counts)
-        importance[CATALOGUE[name].label] = 100 * float(spread)
-        effects[CATALOGUE[name].label] = _effect(pack, place)
+        importance[study.cv.cohort.label(name)] = 100 * float(spread)
+        effects[study.cv.cohort.label(name)] = _effect(pack, place)
     order = sorted(importance, key=importance.__getitem__, reverse=True)
     drawn = order[:MOST_DRAWN]
     caption = "The mean risk if everybody had that value. The dotted line is the population's risk"

@@ -1,6 +1,6 @@
 """What every recipe reports: the patients, and the pack's figures on those that it never saw."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 import numpy as np
@@ -9,13 +9,13 @@ from scipy.stats import binomtest
 from retinatriage.care.result import ModelVersion
 from retinatriage.inputs.acuity import LOGMAR, Acuity
 from retinatriage.inputs.catalogue import CATALOGUE, Input
-from retinatriage.inputs.kinds import Choice, Quantity
+from retinatriage.inputs.kinds import NO_YES, Choice, Quantity
 from retinatriage.models.card import Interval
 from retinatriage.models.eyes import EITHER
 from retinatriage.models.pack import Pack
 from retinatriage.training.cohort import Cohort
 from retinatriage.training.datasets.clinic_table import HOW_TO_MAP, NO_INPUT, TrainingTable
-from retinatriage.training.encoding import label_of
+from retinatriage.training.encoding import input_of
 from retinatriage.training.report import plots
 from retinatriage.training.report.page import Part, Row
 from retinatriage.training.vision.tasks import TASKS
@@ -53,7 +53,7 @@ def patients_part(patients: TrainingTable, pack: Pack) -> Part:
         by_reason.setdefault(reason, []).append(header)
     inputs: list[Row] = [
         {
-            "Input": CATALOGUE[name].label,
+            "Input": cohort.label(name),
             "In the pack": "yes" if name in pack.inputs else "no",
             "Blank": int(np.isnan(values).sum()),
             "Blank among cases": f"{np.isnan(values[y == 1]).mean():.1%}",
@@ -149,21 +149,19 @@ def _group_rows(tasks: Sequence[tuple[str, TrainingTable, Summary]]) -> list[Row
             title: _described(group.spec(name), group.with_inputs([name]).rows[:, 0]) if name in group.inputs else None
             for title, group in groups.items()
         }
-        rows.append({"Input": label_of(name), **described})
+        rows.append({"Input": next(iter(groups.values())).label(name), **described})
     return rows
 
 
 def value_in_words(cohort: Cohort, name: str, number: float) -> str:
     if np.isnan(number):
         return "blank"
+    if name != input_of(name):
+        return NO_YES[int(number)]
     spec = cohort.spec(name)
     if isinstance(spec, Choice):
         return spec.options[int(number)]
     return f"{number:.4g} {spec.units[0].symbol if isinstance(spec, Quantity) else LOGMAR}".strip()
-
-
-def labels_of(inputs: Iterable[str]) -> list[str]:
-    return list(map(label_of, inputs))
 
 
 def _described(spec: Input, values: np.ndarray) -> str | None:
@@ -174,7 +172,10 @@ def _described(spec: Input, values: np.ndarray) -> str | None:
         low, middle, high = np.quantile(known, [0.25, 0.5, 0.75])
         return f"{middle:.3g} ({low:.3g}–{high:.3g}) {spec.units[0].symbol if isinstance(spec, Quantity) else LOGMAR}"
     assert isinstance(spec, Choice)
-    return ", ".join(f"{(known == at).mean():.0%} {option}" for at, option in enumerate(spec.options) if at)
+    answers = (
+        f"code {option}" if option.isdigit() and spec.name not in CATALOGUE else option for option in spec.options
+    )
+    return ", ".join(f"{(known == at).mean():.0%} {answer}" for at, answer in enumerate(answers) if at)
 
 
 def _listed(headers: Sequence[str]) -> str:

@@ -9,19 +9,20 @@ from matplotlib.figure import Figure
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
-from retinatriage.plots.training import canvas
+from retinatriage.plots.training import bars, canvas, force
 from retinatriage.training.recipes.folds import Fold, Learner
 from retinatriage.training.report.page import Plot, plot
 
 MOST_POINTS = 1000
-ARROWS = (r"$\leftarrow$", r"$\rightarrow$")
-"""The only formulas in these plots. All else is text, whatever a column's header holds."""
 
 
 def tree_explanations(
-    booster: Learner, fold: Fold, labels: Sequence[str], example: np.ndarray
+    booster: Learner, fold: Fold, labels: Sequence[str], example: np.ndarray, told: Sequence[str]
 ) -> tuple[np.ndarray, list[Plot]]:
-    """Return each input's weight among the training rows, and plots of the test rows and of a synthetic `example`."""
+    """Return each input's weight among the training rows, and plots of the test rows and of a synthetic `example`.
+
+    `told` holds the values of that example in words.
+    """
     import shap
 
     explain = shap.TreeExplainer(clone(booster).fit(fold.rows, fold.y), feature_names=labels)
@@ -29,10 +30,9 @@ def tree_explanations(
     y = fold.test_y[:: len(fold.test_rows) // MOST_POINTS + 1]
     weights = np.abs(trained.values).mean(axis=0)
     order = np.argsort(-weights, kind="stable")
-    height, drawn = 1.2 + 0.27 * len(labels), []
-    with _pyplot(5.2, height) as figure:
-        shap.plots.bar(tested, max_display=len(labels), ax=figure.gca(), show=False)
-        drawn.append(plot("Mean size of each input's SHAP value among the test patients.", figure))
+    sizes = sorted(zip(labels, np.abs(tested.values).mean(axis=0).tolist(), strict=True), key=lambda pair: -pair[1])
+    caption = "Mean size of each input's SHAP value among the test patients."
+    height, drawn = 1.2 + 0.27 * len(labels), [plot(caption, bars("Mean size of the SHAP value", dict(sizes)))]
     with _pyplot(5.2, height) as figure:
         shap.plots.beeswarm(tested, max_display=len(labels), plot_size=None, show=False)
         drawn.append(plot("Each test patient's SHAP values.", figure))
@@ -42,22 +42,10 @@ def tree_explanations(
         axes.set_yticks(range(1, len(labels) + 1), [labels[i] for i in order[::-1]])
         axes.set(title=("Non-cases", "Cases")[outcome], xlabel="SHAP value")
     drawn.append(plot("SHAP values by the true outcome.", figure))
-    with _pyplot(1, 1):
-        one = explain(example[None])[0]
-        shown = np.array([f"{value:.4g}" for value in example])
-        figure = shap.plots.force(
-            one.base_values,
-            one.values,
-            shown,
-            list(labels),
-            matplotlib=True,
-            show=False,
-            figsize=(10.6, 3),
-            text_rotation=30,
-        )
-        for text in figure.gca().texts:
-            text.set_parse_math(text.get_text() in ARROWS)
-        drawn.append(plot("From the base log-odds to those of one synthetic patient at high risk.", figure))
+    one = explain(example[None])[0]
+    pushes = dict(zip(map("{}: {}".format, labels, told), one.values.tolist(), strict=True))
+    caption = "From the base log-odds to those of one synthetic patient at high risk."
+    drawn.append(plot(caption, force(float(one.base_values), pushes)))
     return weights, drawn
 
 

@@ -10,13 +10,13 @@ from retinatriage.inputs.kinds import Quantity
 from retinatriage.inputs.own import OwnInput
 from retinatriage.models.card import Card, Performance, Threshold
 from retinatriage.models.pack import Pack
+from retinatriage.training.cohort import Cohort
 from retinatriage.training.cross_validation import CrossValidation
 from retinatriage.training.datasets.clinic_table import TrainingTable
 from retinatriage.training.datasets.own_columns import names_ethnicity
 from retinatriage.training.recipes.pipelines import RANGES
 from retinatriage.training.recipes.recipe import Recipe
 from retinatriage.training.report.blanks import STAYS_HERE
-from retinatriage.training.report.sections import labels_of
 from retinatriage.validation.local import ENOUGH_CASES
 from retinatriage.validation.summary import THRESHOLDS, Summary, summarise
 from retinatriage.words import counted
@@ -87,7 +87,7 @@ def trained_card(
             f"It predicts “{label}” as that table recorded it, and nothing else. A low score never excuses or delays "
             "an eye exam.",
             *doubts(own, patients),
-            *([_about_blanks(pack)] if pack.informative_blanks else []),
+            *([_about_blanks(pack, cohort)] if pack.informative_blanks else []),
             *(_about_ethnicity(own) for own in pack.own_inputs if names_ethnicity(own.header)),
             "The bars are associations. It has had no clinical validation and has no regulatory approval.",
         ),
@@ -99,8 +99,8 @@ def _about_ethnicity(own: OwnInput) -> str:
     return f"It takes ethnicity ({own.label}), so two patients who differ in that alone get different scores."
 
 
-def _about_blanks(pack: Pack) -> str:
-    return f"It reads a blank as “not measured” in: {', '.join(labels_of(pack.informative_blanks))}. {STAYS_HERE}"
+def _about_blanks(pack: Pack, cohort: Cohort) -> str:
+    return f"It reads a blank as “not measured” in: {', '.join(cohort.labels(pack.informative_blanks))}. {STAYS_HERE}"
 
 
 def _performance(outcome: str, group: str, summary: Summary | None) -> tuple[Performance, ...]:
