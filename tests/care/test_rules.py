@@ -219,6 +219,14 @@ def test_the_first_reason_accounts_for_a_day_that_a_lesser_rule_has_set():
     assert "Macular oedema" in both.reasons[0]
 
 
+def test_the_reason_for_an_emergency_names_the_symptoms():
+    action = act({"floaters": "yes", "flashes": "yes", "symptom_eye": "right", "symptom_onset": "2026-05-30"})
+    assert (
+        action.reasons[0]
+        == "New floaters and flashes, right eye, since 2026-05-30: a red flag that needs same-day care."
+    )
+
+
 def test_finding_an_old_result_is_not_offered_in_place_of_an_overdue_exam():
     assert act(RECENT).text.startswith("Find the result")
     assert act({"last_exam_date": "2020-01-01"}).text == "Book an eye exam now."

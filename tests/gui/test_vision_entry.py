@@ -1,4 +1,4 @@
-"""Typing tests of sight, and comparing them with earlier visits."""
+"""Typing vision tests, and comparing them with earlier visits."""
 
 from datetime import date, timedelta
 

@@ -63,12 +63,12 @@ def test_values_kept_for_another_id_do_not_correct_the_first_patient(history, us
 
 
 @pytest.mark.parametrize(
-    ("typed", "mend"), [({"hba1c": "8"}, "patient ID"), ({"patient_id": "F-2", "hba1c": "53"}, "mend")]
+    ("typed", "correct"), [({"hba1c": "8"}, "patient ID"), ({"patient_id": "F-2", "hba1c": "53"}, "fix")]
 )
-def test_an_incomplete_form_is_not_saved(history, user, page, typed, mend):
+def test_an_incomplete_form_is_not_saved(history, user, page, typed, fix):
     user.fill(**typed)
     user.press("Ctrl+S")
-    assert mend in page.status.text()
+    assert fix in page.status.text()
     assert [patient.id for patient in history.patients.search()] == ["F-1"]
 
 

@@ -17,6 +17,7 @@ from retinatriage.inputs.acuity import letters_between, logmar_of
 from retinatriage.inputs.catalogue import CATALOGUE, SYMPTOMS
 from retinatriage.inputs.checking import DAYS_A_YEAR, Checked, number_of
 from retinatriage.inputs.kinds import Choice, Entry
+from retinatriage.inputs.symptoms import described
 from retinatriage.words import counted, rounded
 
 LEVELS: tuple[Level, ...] = get_args(Level)
@@ -334,4 +335,6 @@ def _reason(rule: Rule, given: Checked) -> str:
         if isinstance(condition, Limits) and condition.letters_lost is not None:
             day, then = _best_earlier(given, name)
             return rule.reason.format(then=then.shown, day=day, now=given.entries[name].shown)
+        if name == "sudden_symptoms":
+            return rule.reason.format(symptoms=described(given.entries))
     return rule.reason

@@ -95,7 +95,7 @@ CONTRADICTIONS = (
         "known_retinopathy",
         "last_exam_grade",
         lambda known, grade: (known == 0) & (grade > GRADES.index("none")) & (grade < GRADES.index("ungradable")),
-        "“{}” does not fit the last exam's grade, {}. Mend or clear one.",
+        "“{}” does not fit the last exam's grade, {}. Correct or clear one.",
     ),
 )
 
@@ -209,8 +209,8 @@ def _unknown(name: str) -> str:
     names = (*CATALOGUE, *CATALOGUE.own)
     by_label = {CATALOGUE[known].label.lower(): known for known in names} | {known: known for known in names}
     close = get_close_matches(name[:LONGEST_TEXT].lower(), by_label, n=1)
-    mend = f"Did you mean {by_label[close[0]]}?" if close else "`retinatriage assess --help` lists them."
-    return f"This is not the name of an input. {mend}"
+    fix = f"Did you mean {by_label[close[0]]}?" if close else "`retinatriage assess --help` lists them."
+    return f"This is not the name of an input. {fix}"
 
 
 def follow_dates(entries: dict[str, Entry], problems: Mapping[str, str], today: date) -> dict[str, str]:
@@ -222,7 +222,9 @@ def follow_dates(entries: dict[str, Entry], problems: Mapping[str, str], today: 
         years = years_since(name, entries[source].typed, today)
         if name in entries and abs(float(entries[name].value) - years) > 1:
             label = CATALOGUE[source].label.lower()
-            found[name] = f"{entries[name].typed} does not fit the {label}, which gives {years:g}. Mend or clear one."
+            found[name] = (
+                f"{entries[name].typed} does not fit the {label}, which gives {years:g}. Correct or clear one."
+            )
             continue
         try:
             exact = _as_years(name, years)

@@ -37,7 +37,7 @@ class FieldScreening(Quantity):
             return Entry(write_map(levels, reliable=False), UNRELIABLE)
         count = self._count(verdict) if verdict else len(levels)
         if levels and count != len(levels):
-            raise UnreadableError(f"“{verdict}” does not fit the map, which has {len(levels)}. Mend or clear one.")
+            raise UnreadableError(f"“{verdict}” does not fit the map, which has {len(levels)}. Correct or clear one.")
         return Entry(write_map(levels) if levels else _counted(count), float(count), _UNIT.symbol)
 
     def unit_named(self, spelling: str) -> Unit:

@@ -24,7 +24,7 @@ def read_result(name: str, text: str, stated_units: Sequence[str], today: date) 
     """Read a result of an input, or of `urea`, whose unit stands apart from it. No unit is ever assumed."""
     spec = CATALOGUE["bun" if name == "urea" else name]
     if name in PER_EYE:
-        # Tests of sight have notations, not scales. Their readers take the unit as it is written.
+        # Vision tests have notations, not scales. Their readers take the unit as it is written.
         return Reading(read_value(name, " ".join((text, *stated_units[-1:])), today)[1])
     if not isinstance(spec, Quantity):
         return Reading(read_value(name, text, today)[1])

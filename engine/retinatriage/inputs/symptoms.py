@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from retinatriage.inputs.catalogue import CATALOGUE, RED_FLAGS
 from retinatriage.inputs.kinds import Entry
+from retinatriage.words import joined
 
 
 def follow_red_flags(entries: dict[str, Entry]) -> None:
@@ -18,8 +19,7 @@ def described(entries: Mapping[str, Entry]) -> str:
     named = _present(entries) or _present(entries, ("sudden_symptoms",)) or _present(entries, ("gradual_symptoms",))
     if not named:
         return ""
-    *others, last = (CATALOGUE[name].in_sentence for name in named)
-    parts = [f"{', '.join(others)} and {last}" if others else last]
+    parts = [joined(CATALOGUE[name].in_sentence for name in named)]
     if eye := entries.get("symptom_eye"):
         parts.append("both eyes" if eye.typed == "both" else f"{eye.typed} eye")
     if onset := entries.get("symptom_onset"):

@@ -1,4 +1,4 @@
-"""The tests of sight, declared once for both eyes: acuity, the field screening, and the battery of Wright et al."""
+"""The vision tests, declared once for both eyes: acuity, the field screening, and the battery of Wright et al."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""The form's tests of sight, with the right and the left eye side by side."""
+"""The form's vision tests, with the right and the left eye side by side."""
 
 from collections.abc import Collection
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""A patient's tests of sight over time, one measure at a time."""
+"""A patient's vision tests over time, one measure at a time."""
 
 from collections.abc import Iterable
 from datetime import date
@@ -25,13 +25,13 @@ HEIGHT = 160
 
 
 class VisionTrends(QWidget):
-    """Hidden for a patient who has had no test of sight."""
+    """Hidden for a patient who has had no vision test."""
 
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._series: dict[str, Series] = {}
         self.measure = Select()
-        self.measure.setAccessibleName("Test of sight to follow")
+        self.measure.setAccessibleName("Vision test to follow")
         self.measure.setSizeAdjustPolicy(Select.SizeAdjustPolicy.AdjustToContents)
         self.measure.currentTextChanged.connect(self._show)
         self.plot = Plot(context, least_height=HEIGHT)

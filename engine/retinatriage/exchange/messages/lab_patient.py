@@ -14,7 +14,7 @@ from retinatriage.inputs.text import UnreadableError
 
 _OTHER_LABELS = {"urea": "Urea", "blood_pressure": "Blood pressure", "acuity": "Acuity of the stated eye"}
 """Tests that are no input themselves, but give one."""
-_ADVICE_FOR_TYPISTS = re.compile(r" (Type|Leave it|Mend or|Correct or) [^.]*\.$")
+_ADVICE_FOR_TYPISTS = re.compile(r" (Type|Leave it|Correct or) [^.]*\.$")
 
 
 @dataclass(frozen=True)

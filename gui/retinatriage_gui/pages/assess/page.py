@@ -123,7 +123,7 @@ class AssessPage(QWidget):
         typed = self.controller.typed()
         if self._live.problems:
             self._live.complain()
-            self._cannot_save("mend the marked value", self.form.fields[next(iter(self._live.problems))])
+            self._cannot_save("correct the marked value", self.form.fields[next(iter(self._live.problems))])
         elif not typed.patient_id:
             self._cannot_save("type a patient ID", self.form.patient_id)
         elif not typed.values.keys() - {VISIT_DATE}:
@@ -265,8 +265,8 @@ class AssessPage(QWidget):
         self.last_values.look_up()
         go_to(self.form.name)
 
-    def _cannot_save(self, mend: str, field: QWidget) -> None:
-        self.status.setText(f"Not saved: {mend}.")
+    def _cannot_save(self, fix: str, field: QWidget) -> None:
+        self.status.setText(f"Not saved: {fix}.")
         go_to(field)
 
     def _follow_settings(self) -> None:
@@ -280,7 +280,7 @@ class AssessPage(QWidget):
             from retinatriage.models.library import load_for_clinic
 
             own = load_for_clinic(settings.model)
-            # The models of sight are loaded only for a form that has their fields.
+            # The vision models are loaded only for a form that has their fields.
             return inputs_in_use(settings) if with_vision else inputs_used_by(own)
 
         self._context.engine.run(inputs, self.form.include, partial(self._context.do_without, settings.model))
