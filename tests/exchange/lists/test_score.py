@@ -21,7 +21,7 @@ from retinatriage.exchange.lists import sheets
 from retinatriage.exchange.lists.headers import GRADE_COLUMNS
 from retinatriage.exchange.lists.reading import read_table
 from retinatriage.inputs.acuity import Acuity
-from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.catalogue import CATALOGUE, SYMPTOM_DETAILS
 from retinatriage.inputs.checking import check
 from retinatriage.inputs.kinds import Choice, Day, Quantity
 from retinatriage.models.card import Card
@@ -58,7 +58,8 @@ def some_values(spec):
 @given(seed=st.integers(0, 1000), blank=st.sampled_from([0.4, 0.8]), guideline=st.sampled_from(["ada", "nhs"]))
 def test_every_row_gets_the_forms_inputs_risk_and_action(tmp_path_factory, seed, blank, guideline):
     rng, pack, clinic = np.random.default_rng(seed), load_model("labs"), Settings(guideline=guideline)
-    choices = {name: values for name, spec in CATALOGUE.items() if (values := some_values(spec))}
+    in_lists = (spec for name, spec in CATALOGUE.items() if name not in SYMPTOM_DETAILS)
+    choices = {spec.name: values for spec in in_lists if (values := some_values(spec))}
     patients = [{n: "" if rng.random() < blank else str(rng.choice(v)) for n, v in choices.items()} for _ in range(150)]
     with (path := tmp_path_factory.mktemp("list") / "list.csv").open("w", newline="") as file:
         csv.writer(file).writerows([["id", *choices], *([row, *each.values()] for row, each in enumerate(patients))])
