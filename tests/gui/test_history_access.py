@@ -39,6 +39,15 @@ def access(window):
     return window.context.history
 
 
+@pytest.fixture
+def new_computer(recovery_key, home, tmp_path, monkeypatch):
+    """An empty data folder, and a file dialog that chooses the old computer's backup."""
+    with open_history(PASSPHRASE) as history:
+        backup = history.backups.make(tmp_path).path
+    shutil.rmtree(home)
+    monkeypatch.setattr(backups, "file_to_open", lambda *_: backup)
+
+
 def ask_for_names(access, **options):
     answers = []
     access.run(
@@ -131,13 +140,8 @@ def test_the_idle_lock_never_asks_for_a_key_that_nobody_has(store, user, access)
 
 
 def test_a_new_computer_offers_a_restore_which_keeps_what_was_saved_there_first(
-    store, recovery_key, home, tmp_path, request, monkeypatch
+    store, new_computer, recovery_key, user
 ):
-    with open_history(PASSPHRASE) as history:
-        backup = history.backups.make(tmp_path).path
-    shutil.rmtree(home)
-    monkeypatch.setattr(backups, "file_to_open", lambda *_: backup)
-    user = request.getfixturevalue("user")
     assert (user.window.reminder.isVisible(), user.window.reminder.text()) == (True, "Restore a backup…")
     save(user, "T-2")
     user.window.context.history.restore()
@@ -164,13 +168,7 @@ def test_a_shared_folder_asks_for_a_passphrase_despite_a_store_and_says_whose_it
     user.press("Esc")
 
 
-def test_a_first_save_can_restore_a_backup_in_place_of_setting_up(
-    recovery_key, user, access, home, tmp_path, monkeypatch
-):
-    with open_history(PASSPHRASE) as history:
-        backup = history.backups.make(tmp_path).path
-    shutil.rmtree(home)
-    monkeypatch.setattr(backups, "file_to_open", lambda *_: backup)
+def test_a_first_save_can_restore_a_backup_in_place_of_setting_up(new_computer, recovery_key, user, access):
     answers = ask_for_names(access, create=True)
     [instead] = [button for button in dialog(user).findChildren(QPushButton) if "instead" in button.text()]
     instead.click()

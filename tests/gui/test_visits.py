@@ -63,7 +63,7 @@ def test_values_kept_for_another_id_do_not_correct_the_first_patient(history, us
 
 
 @pytest.mark.parametrize(
-    ("typed", "correct"), [({"hba1c": "8"}, "patient ID"), ({"patient_id": "F-2", "hba1c": "53"}, "fix")]
+    ("typed", "fix"), [({"hba1c": "8"}, "patient ID"), ({"patient_id": "F-2", "hba1c": "53"}, "correct")]
 )
 def test_an_incomplete_form_is_not_saved(history, user, page, typed, fix):
     user.fill(**typed)
