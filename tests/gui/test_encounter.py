@@ -11,6 +11,7 @@ from retinatriage import assess
 from retinatriage.care.encounter import GRADE, NOTE, OEDEMA, TREATED, VISIT_DATE
 from retinatriage.care.plan import patient_state, plan
 from retinatriage.care.record import Exam, EyeResult
+from retinatriage.errors import InputError
 from retinatriage.inputs.symptoms import described
 from retinatriage.settings import Settings, load_settings
 from retinatriage.validation.recorded import visits_and_exams
@@ -63,6 +64,8 @@ def test_a_red_flag_is_one_key_and_stays_in_sight_and_on_record(history, user, p
 
 def test_a_red_flag_outranks_a_no_to_sudden_symptoms():
     assert assess(hba1c=7, sudden_symptoms="no", flashes="yes").action.level == "urgent"
+    with pytest.raises(InputError, match="same day"):
+        assess(hba1c=7, floaters="perhaps")
 
 
 def test_grades_are_saved_as_an_exam_and_the_result_is_the_plan(history, ada, user, page):

@@ -127,7 +127,7 @@ def check(typed: Mapping[str, object], today: date | None = None) -> Checked:
     if born and "age" not in problems:
         problems |= _follow_birth_period(entries, born, today)
     problems |= follow_dates(entries, problems, today)
-    follow_red_flags(entries)
+    follow_red_flags(entries, problems)
     if "last_exam_grade" not in problems:
         follow_eyes(entries)
     return without_contradictions(Checked(_without(entries, problems), problems, today))

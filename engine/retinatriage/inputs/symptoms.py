@@ -1,17 +1,19 @@
 """Red-flag symptoms: any one of them is a sudden symptom, and needs same-day care."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from retinatriage.inputs.catalogue import CATALOGUE, RED_FLAGS
 from retinatriage.inputs.kinds import Entry
 from retinatriage.words import joined
 
 
-def follow_red_flags(entries: dict[str, Entry]) -> None:
-    """Make sudden symptoms a yes if any red flag is, whatever else was typed."""
+def follow_red_flags(entries: dict[str, Entry], invalid: Collection[str]) -> None:
+    """Make sudden symptoms a yes if any red flag is one, or is invalid, whatever else was typed."""
     stated = entries.get("sudden_symptoms")
     if (flags := _present(entries)) and not (stated and stated.typed == "yes"):
         entries["sudden_symptoms"] = Entry("yes", "yes", derived_from=flags[0])
+    elif any(name in invalid for name in RED_FLAGS):
+        entries["sudden_symptoms"] = Entry("yes", "yes")
 
 
 def described(entries: Mapping[str, Entry]) -> str:

@@ -100,9 +100,10 @@ class Patients:
 def _born_on(db: Database, text: str, limit: int) -> list[int]:
     """Return the patients whose birth date this is, day first or month first."""
     days = [year_first(text[:LONGEST_ID], date.today(), Convention(order)) for order in ("dmy", "mdy")]
+    if text.strip().isdigit() or not all(day.replace("-", "").isdigit() for day in days):
+        return []  # Digits alone are more likely part of an ID.
     query = "SELECT number FROM patients WHERE birth_date IN (?, ?) AND +merged_into IS NULL LIMIT ?"
-    # Digits alone are more likely part of an ID.
-    return [] if text.strip().isdigit() else [number for (number,) in db.execute(query, [*days, limit])]
+    return [number for (number,) in db.execute(query, [*days, limit])]
 
 
 def merge(db: Database, duplicate: int, kept: int) -> None:

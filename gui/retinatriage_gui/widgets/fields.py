@@ -53,7 +53,7 @@ class Field(QWidget):
     def __init__(self, spec: Input, editor: QWidget) -> None:
         super().__init__()
         self.spec, self.editor, self._label, self._used = spec, editor, spec.label, False
-        self._hint = ""
+        self._hint = self._echo_text = ""
         self._standing: tuple[Entry | None, str] = None, ""
         editor.setObjectName(spec.name)
         editor.setAccessibleName(spec.label)
@@ -94,8 +94,12 @@ class Field(QWidget):
     def _show_placeholder(self, entry: Entry | None) -> None:
         """A field without one ignores it."""
 
-    def _show_caption(self, echo: str = "") -> None:
-        self.caption.setText(echo or (f"{self._label} {IN_USE_MARK}" if self._used else self._label))
+    def _show_echo(self, echo: str) -> None:
+        self._echo_text = echo
+        self._show_caption()
+
+    def _show_caption(self) -> None:
+        self.caption.setText(self._echo_text or (f"{self._label} {IN_USE_MARK}" if self._used else self._label))
 
     def show_problem(self, message: str) -> None:
         set_role(self.editor, "invalid" if message else "")
@@ -153,7 +157,7 @@ class DateField(TextField):
     def __init__(self, spec: Input, placeholder: str = "") -> None:
         self._edit = DateEdit(spec.days_ahead if isinstance(spec, Day) else 0)
         super().__init__(spec, placeholder or self._edit.pattern, self._edit)
-        self._edit.echoed.connect(self._show_caption)
+        self._edit.echoed.connect(self._show_echo)
 
     def text(self) -> str:
         return self._edit.year_first() if self._edit.text() else ""
