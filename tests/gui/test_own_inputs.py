@@ -14,6 +14,7 @@ from tests.gui.record_user import history as history
 from tests.gui.record_user import quick_scrypt as quick_scrypt
 from tests.gui.record_user import recovery_key as recovery_key
 from tests.gui.record_user import rows, visible_text
+from tests.gui.test_worklist import coordinator as coordinator
 
 
 def install(model_id, options):
@@ -68,3 +69,17 @@ def test_a_saved_visit_shows_and_fills_the_form_where_the_pack_never_was(user, w
         "egfr": "30 10^9/L",
         "smoking": "current",
     }
+
+
+def test_a_list_imported_before_the_pack_gives_its_inputs(coordinator):
+    coordinator.bring("MRN,Name,HbA1c,Smoking,eGFR\n1,Ann Madeup,8,never,90\n2,Bo Madeup,8,current,30\n")
+    install("first", ("never", "current"))
+    window = coordinator.user.window
+    window.open_page("Models")
+    window.context.change_settings(model="first")
+    window.open_page("Worklist")
+    coordinator.user.qtbot.waitUntil(lambda: coordinator.column("Name")[0] == "Bo Madeup")
+    coordinator.open_row(0)
+    shown = coordinator.page.pane.result.assessment
+    assert {name: shown.all_inputs[name].value for name in ("smoking", "egfr")} == {"smoking": "current", "egfr": 30}
+    assert shown.outcomes["retinopathy"].risk == assess(smoking="current", egfr=30).outcomes["retinopathy"].risk
