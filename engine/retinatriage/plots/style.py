@@ -56,7 +56,7 @@ def series_styles(palette: Palette) -> Iterator[SeriesStyle]:
 def style_axes(axes: Axes, palette: Palette, title: str = "", x: str = "", y: str = "") -> None:
     """Colour the axes, and write the title and axis labels as plain text."""
     axes.set_facecolor(palette.paper)
-    axes.set_title(title, color=palette.ink, fontsize=TITLE_SIZE, loc="left", parse_math=False)
+    axes.set_title(title, color=palette.ink, fontsize=TITLE_SIZE, loc="left", y=1, parse_math=False)
     for axis, label in ((axes.xaxis, x), (axes.yaxis, y)):
         axis.set_label_text(label, color=palette.muted, fontsize=LABEL_SIZE, parse_math=False)
         axis.get_offset_text().set_fontsize(SMALL_SIZE)
