@@ -17,7 +17,8 @@ BY_GRADE = {
     "proliferative": "R3A|R3SM0P1|R4|Mild NPDR OD; PDR OS|PDR s/p PRP|High-risk PDR|proliférante|R: R1M0 L: R3AM1"
     "|Right eye: no DR. Left eye: proliferative retinopathy|E11.3591|PDR no DME|No DME, PDR"
     "|PDR not treated|PDR not stable|Mild NPDR with NVE|PDR w/ CSME",
-    "ungradable": "U|R6|Insufficient image quality|Not gradable|No DR OD, ungradable OS|no valorable",
+    "ungradable": "U|R6|Insufficient image quality|Not gradable|No DR OD, ungradable OS|no valorable"
+    "|No DR, DME ungradable|No DR, DME not gradable|No DR; macula ungradable|mtmDR ungradable",
     PRESENT: "Positive|DR|NPDR|Non-proliferative|E11.319|2022F|Sí|DR (+)",
     AT_MOST_MILD: "mtmDR not detected|Negative for more than mild DR|mtmDR-|Non-referable|No referable DR",
     NO_EXAM: "No show|NO-SHOW|Cancelled|Canceled by patient|DNA|Did not attend|Declined|Not done|no acudió"

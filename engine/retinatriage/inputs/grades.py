@@ -42,6 +42,8 @@ _NOTHING_TO_GRADE = re.compile(
 )
 """“No result” is not the “no” that means a clear exam."""
 
+_UNGRADABLE = r"(?:un(?:grade?able|assessable|readable)|no (?:grade?able|assessable|view))"
+_GRADED_APART = r"(?:dme|macula|dr|referable|threatening)"
 _SHORTENED = [
     (re.compile(rf"\b(?:{pattern})\b"), word)
     for pattern, word in (
@@ -66,11 +68,13 @@ _SHORTENED = [
         # Where the adjective follows its noun, as in “sin retinopatía proliferativa”, it is denied too.
         (r"no dr (?=proliferative|severe|moderate)", "no "),
         (r"(?<=referable) +dr|(?<=threatening) +dr|(?<=npdr) +dr|(?<=proliferative) +dr", ""),
+        # In “DME ungradable” the noun says what could not be graded, and not what was found.
+        (rf"(?<!no ){_GRADED_APART} {_UNGRADABLE}|{_UNGRADABLE} (?:for )?{_GRADED_APART}(?= ,|$)", "ungradable"),
     )
 ]
 _OF_SCREENING = r"(?:appointment|appt|eye|exam|(?:diabetic )?(?:(?:dr|retinopathy|retinal) )?(?:screening|clinic))"
 _NO_EXAM = re.compile(
-    rf"(?:patient )?(?:{_OF_SCREENING} )*"
+    rf"(?:patient |pt )?(?:{_OF_SCREENING} )*"
     r"(?:no ?show(?:ed)?|dna|fta|cna|(?:did not|could not|failed to|unable to) attend"
     r"|not (?:done|attended|performed|screened|examined|seen|completed)|never(?: screened| examined| seen| done)?"
     r"|no exam|cancell?ed|missed|declined|refused|(?:re)?scheduled|(?:re)?booked|postponed|ordered|due|overdue)"
@@ -91,7 +95,7 @@ _TERMS = [
         (r"r3a", "proliferative active"),
         (r"r3|r4|(?:high risk )?(?:proliferative|pdr)", "proliferative"),
         (r"r5|enucleat\w+|prosthe\w+|artificial", "missing"),
-        (r"r6|u|un(?:grade?able|assessable|readable)|no (?:grade?able|assessable|view)", "ungradable"),
+        (rf"r6|u|{_UNGRADABLE}", "ungradable"),
         (
             r"(?:quality )?(?:inadequate|insufficient)(?: quality)?|poor (?:quality|view)|technical failure",
             "ungradable",
@@ -123,6 +127,8 @@ class EyeFinding(NamedTuple):
     left: str = ""
     inexact: bool = False
     """Whether the text spans several grades."""
+    at_least_mild: bool = False
+    """Whether retinopathy was seen in an eye that could not be graded in full."""
 
     @property
     def is_active(self) -> bool:
@@ -184,6 +190,7 @@ def worse_finding(findings: Iterable[EyeFinding]) -> EyeFinding:
         oedema=max((each.oedema for each in findings), key=("", "no", "yes").index),
         treated=any(each.treated for each in findings) and not any(each.is_active for each in findings),
         inexact=any(each.inexact and each.grade == grade for each in findings),
+        at_least_mild=any(each.at_least_mild for each in findings),
     )
 
 
@@ -260,4 +267,5 @@ def _finding(meanings: set[str]) -> EyeFinding | None:
         treated = "stable" in meanings and "active" not in meanings
     else:
         treated = "laser" in meanings and grade in ("none", "mild") and oedema != "yes"
-    return EyeFinding(grade, oedema, treated, inexact="inexact" in meanings)
+    at_least_mild = grade == "ungradable" and not meanings.isdisjoint(("mild", "present"))
+    return EyeFinding(grade, oedema, treated, inexact="inexact" in meanings, at_least_mild=at_least_mild)

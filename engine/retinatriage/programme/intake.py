@@ -17,6 +17,7 @@ from retinatriage.care.values import is_measurement
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists.absences import absences
 from retinatriage.exchange.lists.other_cells import cells_of, other_columns
+from retinatriage.exchange.lists.people import hashes_of
 from retinatriage.exchange.lists.progress import Progress, quietly
 from retinatriage.exchange.lists.table import Table
 from retinatriage.exchange.messages.lab_patient import LabPatient
@@ -148,7 +149,7 @@ def _ids_and_people(table: Table) -> tuple[Sequence[str], Sequence[str]]:
 
 def _each_person(people: Sequence[str]) -> Iterator[list[int]]:
     """Yield each person's rows, in the order of their first. A dictionary of a million would take far more memory."""
-    _, firsts, kinds = np.unique(np.fromiter(map(hash, people), np.int64), return_index=True, return_inverse=True)
+    _, firsts, kinds = np.unique(hashes_of(people), return_index=True, return_inverse=True)
     order = np.argsort(firsts[kinds], kind="stable")
     return (list(rows) for _, rows in groupby(map(int, order), people.__getitem__))
 

@@ -65,8 +65,8 @@ def test_results_are_found_under_a_vendors_headers_and_codes(listed, headers):
 
 
 def test_an_unknown_test_in_the_unit_of_hba1c_is_asked_about(listed):
-    with pytest.raises(RefusedError, match="XaPbt=hba1c"):
-        read_table(listed(f"MRN,Code,Value,Unit,Date\nA,HbA1c,6.5,%,{OLD}\nA,XaPbt,108,mmol/mol,{NEW}\n"))
+    with pytest.raises(RefusedError, match="GH7=hba1c"):
+        read_table(listed(f"MRN,Code,Value,Unit,Date\nA,HbA1c,6.5,%,{OLD}\nA,GH7,108,mmol/mol,{NEW}\n"))
 
 
 @pytest.mark.parametrize("header", ["Last eye exam", "Eye exam result"])

@@ -291,3 +291,20 @@ def test_an_export_presents_no_typed_measurement_as_a_new_final_result():
         for each in (entry["resource"] for entry in entries)
     ]
     assert stated == [("unknown", "survey", False)] * 3
+
+
+@pytest.mark.parametrize("code", ["42W4.^^RC", "XaERp", "44TB.00^^L"])
+def test_a_bare_read_code_is_read(one, code):
+    assert results(one(oru(obx(code, "9.1")))) == {"hba1c": 9.1}
+    without_a_unit = one(oru(obx(code, "75", "")))
+    assert "hba1c" in without_a_unit.unclear
+
+
+def test_a_bare_read_code_for_proliferative_disease_is_not_passed_over(one):
+    assert results(one(oru(obx("2BBT.", "", "", kind="ST"))))["last_exam_grade"] == "proliferative"
+
+
+def test_an_ungradable_macula_is_no_clear_exam_and_no_oedema(one):
+    found = results(one(oru(obx("105914-6^DR severity^LN", "Mild NPDR, DME ungradable", "", kind="ST"))))
+    assert (found["last_exam_grade"], found["known_retinopathy"]) == ("ungradable", "yes")
+    assert "known_oedema" not in found

@@ -22,7 +22,7 @@ class Coded(Generic[T]):
     @staticmethod
     def of(values: Iterable[U]) -> "Coded[U]":
         places: dict[U, int] = defaultdict(count().__next__)
-        return Coded(np.fromiter(map(places.__getitem__, values), np.int32), list(places))
+        return Coded(np.fromiter((places[value] for value in values), np.int32), list(places))
 
     @staticmethod
     def filled(value: U, rows: int) -> "Coded[U]":

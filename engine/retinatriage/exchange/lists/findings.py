@@ -32,6 +32,8 @@ YES = Cell(Entry("yes", "yes"))
 _NO_YES = ("no", "yes")
 _DEPENDS_ON_THE_SCALE = "its grades are numbers, whose meaning depends on the scale."
 CLAUSE_BREAK = re.compile(r"[,;|\n+()\[\]]|[.:]\s|\s[-–]\s|\b(?:with|and)\b", re.IGNORECASE)
+_WHEN = re.compile(r"(?i) (?:on |x ?)?[0-9].*| (?:again|today|twice)$")
+_OF_THE_NEXT_EXAM = re.compile(r"(?i)due|booked|scheduled|ordered|declined|refused")
 _POOR_IMAGE = re.compile(r"inadequate|insufficient|poor|unusable|unacceptable|fail", re.IGNORECASE)
 _SURELY_A_GRADE = re.compile(
     r"r[0-4][ashl]?m[012]|^r[0-4][ashl]?$|pdr|bdr|r[eé]tinopat|prolif|mtmdr|nodr$|^e1[013]\.?3"
@@ -112,9 +114,18 @@ def is_missed(text: str) -> bool:
 
 def is_absence(text: str, header: str) -> bool:
     """Tell whether a status says that an appointment fell through. “Overdue” and “Booked” are about the next exam."""
-    if "attended" in header.lower() and yes_or_no(text) == "no":
-        return True
-    return is_missed(text) and not re.search(r"due|booked|scheduled|ordered|declined|refused", text, re.IGNORECASE)
+    if answer := yes_or_no(text):
+        if is_missed(header):
+            return answer == "yes"
+        if answer == "no" and "attended" in header.lower():
+            return True
+    return tells_of_absence(text)
+
+
+def tells_of_absence(text: str) -> bool:
+    """Tell whether any clause says that an appointment fell through, as in “Rang twice. Did not attend on 3 May”."""
+    clauses = (_WHEN.sub("", clause).strip() for clause in CLAUSE_BREAK.split(text))
+    return any(is_missed(clause) and not _OF_THE_NEXT_EXAM.search(clause) for clause in clauses)
 
 
 def is_graded_text(text: str) -> bool:
@@ -189,7 +200,8 @@ def exam_cells(said: Sequence[Said], lasered: bool = False) -> dict[str, Cell]:
         cells["known_oedema"] = Cell(Entry(overall.oedema, overall.oedema))
     if overall.treated or (lasered and grade in ("none", "mild") and not active):
         cells["stable_treated"] = YES
-    hidden = grade == "ungradable" and any(each in GRADES_WITH_RETINOPATHY for each in grades)
+    seen = overall.at_least_mild or any(each in GRADES_WITH_RETINOPATHY for each in grades)
+    hidden = grade == "ungradable" and seen
     if hidden or (grade not in GRADES_WITH_RETINOPATHY and (PRESENT in grades or (lasered and grade != "none"))):
         cells["known_retinopathy"] = YES
 

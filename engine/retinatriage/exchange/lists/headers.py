@@ -22,7 +22,8 @@ LONGEST_HEADER = 120
 ABOUT_THE_PERSON = ("patient_id", "name", "phone")
 GRADE_COLUMNS = ("last_exam_grade", *EYE_GRADES)
 EYE_FINDINGS = (*GRADE_COLUMNS, "known_retinopathy", "known_oedema", "stable_treated", "laser")
-ROW_DATES = ("visit_date", "result_date")
+VISIT_AND_EXAM_DATE, TEST_RESULT = "visit_and_exam_date", "test_result"
+ROW_DATES = ("visit_date", "result_date", VISIT_AND_EXAM_DATE)
 SIDELESS = ("acuity", "corrected_acuity")
 """Tests whose eye is in a column of its own."""
 
@@ -40,12 +41,14 @@ _LABELS = {
     "laser": "Laser scars (P1)",
     "attendance": "Attendance (No show, or any other)",
     "image_quality": "Image quality (Inadequate, or any other)",
-    "notes": "Notes on eye disease, referral, pregnancy or death",
+    "notes": "Notes on eye disease, referral, attendance, pregnancy, hospice or death",
     "eye": "Which eye the row is about",
     "acuity": "Acuity of the row’s eye",
     "corrected_acuity": "Corrected acuity of the row’s eye",
     "visit_date": "Date of the row’s visit",
     "result_date": "Date of the row’s results",
+    VISIT_AND_EXAM_DATE: "Date of the row’s visit and of its eye exam",
+    TEST_RESULT: "Result of the test that the row names",
 }
 _WITH_UNITS = [name for name in _LABELS if units_of(name) and name not in PER_EYE]
 LAB_VALUES = (*(name for name in _WITH_UNITS if name not in FOLLOWS_FROM), "blood_pressure", "urine_protein")
@@ -280,7 +283,7 @@ def _match_words(text: str) -> Match | None:
     for language, glossary in known.headers.items():
         name = _by_words(_one_side(words, translate(words, glossary)), known)
         # The last visit need not be the one at which a row's values were measured.
-        if name and not (name == "visit_date" and _says_last(words)):
+        if name and not (name == "visit_date" and says_last(words)):
             return Match(Meaning(name), language, exact=False)
     return _run_together(key)
 
@@ -291,7 +294,7 @@ def _run_together(key: str) -> Match | None:
     return Match(Meaning(f"{name}_date"), exact=False) if f"{name}_date" in DATE_OF else None
 
 
-def _says_last(words: list[str]) -> bool:
+def says_last(words: list[str]) -> bool:
     return any(word.startswith(("last", "latest", "recent", "ult", "derni", "letzt")) for word in words)
 
 

@@ -1,4 +1,4 @@
-"""Where the table is in a grid of cells: its headers and footers, and results that are laid out one to a row."""
+"""Where the table is in a grid of cells: its headers and footers, and cells that hold several things."""
 
 import re
 from collections import Counter
@@ -18,16 +18,13 @@ from retinatriage.exchange.lists.headers import (
     LAB_VALUES,
     ROW_DATES,
     SIDELESS,
-    TARGETS,
     UNIT_OF,
     header_words,
     recognise,
     unit_called,
     units_in_lists,
 )
-from retinatriage.exchange.lists.notes import noteworthy
-from retinatriage.exchange.messages.code_lists import input_for
-from retinatriage.exchange.messages.statements import Code
+from retinatriage.exchange.lists.notes import absences, noteworthy
 from retinatriage.inputs.grades import read_finding
 from retinatriage.inputs.mentions import affirmed, names_insulin
 from retinatriage.inputs.vocabulary import answer_words
@@ -36,8 +33,6 @@ Texts = dict[str, Coded[str]]
 
 HEADER_WITHIN = 50
 """How many rows of titles may stand above the headers."""
-MOST_TESTS = 2_000
-MOST_SPREAD_CELLS = 50_000_000
 EXAM_DATE, EXAM_RESULT = "Eye exam date", "Eye exam result"
 
 _TOTAL = re.compile(
@@ -52,14 +47,18 @@ _SUMMARY = re.compile(
     r"|mittelwert|durchschnitt|moyenne|somme|m[eé]dia|promedio|suma|soma)\.?(?: ?[:=(].*| [0-9].*)?",
     re.IGNORECASE,
 )
-_WORD = re.compile(r"[^\W\d_]{2}")
-_DATE = re.compile(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}|[0-9]{1,2}[- ][A-Za-z]{3}[- ][0-9]{2,4}")
+WORD = re.compile(r"[^\W\d_]{2}")
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}|[0-9]{1,2}[- ][A-Za-z]{3}[- ][0-9]{2,4}"
+    rf"|\b(?:[0-9]{{1,2}} )?{_MONTH}(?: [0-9]{{1,2}})?,? [0-9]{{4}}"
+)
 _VALUE_AND_DATE = re.compile(rf"(.+?)\s*(?:\(|\bon\b|@)\s*({_DATE.pattern})\)?")
 _WITHDRAWN = re.compile(r"(?i)(?:entered.in.)?error|erroneous|deleted|retracted|void(?:ed)?|invalid|cancell?ed")
 _ENDED = re.compile(r"(?i)stop|discontinu|declin|refus|consider|previous|ceased")
 _BOTH_EYES = re.compile(r"(?:OD|RE|R|right)\b:? ?(.+?)[\s,;]+(?:OS|LE|L|left)\b:? ?(.+)", re.IGNORECASE)
-_RESULT_WORDS = {"result", "test", "lab", "numeric", "observation", "obs", "ord", "number", "analyte"}
-_RESULT_WORDS |= {"attribute", "component", "answer", "response"}
+RESULT_WORDS = {"result", "test", "lab", "numeric", "observation", "obs", "ord", "number", "analyte"}
+RESULT_WORDS |= {"attribute", "component", "answer", "response"}
 
 
 class Headers(NamedTuple):
@@ -130,7 +129,7 @@ def count_footers(headers: Sequence[str], last_rows: Sequence[Sequence[str]]) ->
         if not any(header for header, text in zip(headers, row, strict=True) if text):
             is_footer = not others
         elif others:
-            only_figures = not any(_WORD.search(text) or meaning in ABOUT_THE_PERSON for text, meaning in others)
+            only_figures = not any(WORD.search(text) or meaning in ABOUT_THE_PERSON for text, meaning in others)
             # Max and Min are names too.
             is_name = under == "name" and len(label) == 3
             is_footer = bool(_SUMMARY.fullmatch(label)) and only_figures and not is_name
@@ -176,7 +175,7 @@ def with_dates_apart(columns: Texts) -> Texts:
             if any(matches.values):
                 found[header] = combine(lambda text, match: match[1] if match else text, texts, matches)
                 dates = EXAM_DATE if meaning.name in GRADE_COLUMNS else f"{meaning.name} date"
-                found[_unused(dates, found)] = matches.map(lambda match: match[2] if match else "")
+                found[unused_header(dates, found)] = matches.map(lambda match: match[2] if match else "")
     return found
 
 
@@ -184,10 +183,10 @@ def with_exam_results_apart(columns: Texts) -> Texts:
     """Part an exam's date from its result, where one cell holds both, as in “2026-11-03 - PDR”."""
 
     def halves(text: str) -> tuple[str, str] | None:
-        if len(text) > 200 or not _WORD.search(text) or not (day := _DATE.search(text)):
+        if len(text) > 200 or not WORD.search(text) or not (day := _DATE.search(text)):
             return None
         rest = f"{text[: day.start()]} {text[day.end() :]}".strip(" -–:,;()")
-        return (day[0], rest) if read_finding(rest) or noteworthy([rest]) else None
+        return (day[0], rest) if read_finding(rest) or noteworthy([rest]) or absences([rest]) else None
 
     found = dict(columns)
     for header, texts in columns.items():
@@ -197,7 +196,7 @@ def with_exam_results_apart(columns: Texts) -> Texts:
         if any(both.values):
             own, other, name = (1, 0, EXAM_DATE) if meaning.name in GRADE_COLUMNS else (0, 1, EXAM_RESULT)
             found[header] = combine(partial(_half, own), both, texts)
-            found[_unused(name, found)] = both.map(partial(_half, other))
+            found[unused_header(name, found)] = both.map(partial(_half, other))
     return found
 
 
@@ -210,7 +209,7 @@ def without_withdrawn_results(columns: Texts) -> Texts:
     found = dict(columns)
     for status, texts in columns.items():
         words = header_words(status)[0]
-        if "status" not in words or not words - {"status"} <= _RESULT_WORDS | {"sample"}:
+        if "status" not in words or not words - {"status"} <= RESULT_WORDS | {"sample"}:
             continue
         withdrawn = texts.array(lambda text: bool(_WITHDRAWN.fullmatch(text)), bool)
         if words == {"status"}:
@@ -245,8 +244,8 @@ def with_eyes_apart(columns: Texts) -> Texts:
             matches = texts.map(lambda text: _BOTH_EYES.fullmatch(text[:200]))
             if any(matches.values):
                 found[header] = combine(lambda text, match: "" if match else text, texts, matches)
-                found[_unused(f"Right {header}", found)] = matches.map(lambda match: match[1] if match else "")
-                found[_unused(f"Left {header}", found)] = matches.map(lambda match: match[2] if match else "")
+                found[unused_header(f"Right {header}", found)] = matches.map(lambda match: match[1] if match else "")
+                found[unused_header(f"Left {header}", found)] = matches.map(lambda match: match[2] if match else "")
     return found
 
 
@@ -276,69 +275,7 @@ def with_exam_date(columns: Texts) -> Texts:
     return columns
 
 
-def spread_results(columns: Texts) -> tuple[Texts, list[str]]:
-    """Give each test a column, if the table has one row for each result. Also return the headers that this uses up."""
-    words = {header: header_words(header) for header in columns if not recognise(header)}
-    results = [
-        header for header, each in words.items() if any(own <= _RESULT_WORDS for own in each) and _WORD.search(header)
-    ]
-    if not results:
-        return columns, []
-    shares = {header: _share_of_tests(columns[header]) for header in words}
-    tests = [header for header in sorted(shares, key=shares.__getitem__, reverse=True) if shares[header]]
-    results = [header for header in results if not shares[header] and any(columns[header].values)]
-    if not tests or not results:
-        return columns, []
-    results.sort(key=lambda header: -columns[header].array(lambda text: text[:1].isdigit(), bool).sum())
-    values = combine(lambda *texts: next(filter(None, texts), ""), *(columns[header] for header in results))
-    units = next((header for header, each in words.items() if any(own - _RESULT_WORDS == {"unit"} for own in each)), "")
-    dates = next((header for header in columns if (each := recognise(header)) and each.name in ROW_DATES), "")
-
-    spread, names = dict(columns), combine(_clearest, *(columns[header].map(_test_name) for header in tests))
-    is_exam = np.zeros(len(values.codes), bool)
-    in_mmol_mol = columns[units].array(lambda unit: unit.lower() == "mmol/mol", bool) if units else False
-    known_first = sorted(set(names.values) - {""}, key=lambda name: (recognise(name) is None, name))
-    for name in known_first[: max(MOST_SPREAD_CELLS // len(is_exam), 50)]:
-        rows, meaning = names.array(name.__eq__, bool), recognise(name)
-        own = values
-        if units and meaning and units_in_lists(meaning.name):
-            own = combine(_with_unit, values, columns[units])
-        elif units and not meaning and (rows & in_mmol_mol).any():
-            # Whatever the test is called, that unit shows it to be worth a question.
-            own = values.map(lambda value: _with_unit(value, "mmol/mol"))
-        spread[_unused(name, spread)] = where(rows, own, "")
-        if meaning and meaning.name in (*GRADE_COLUMNS, "last_exam_date"):
-            is_exam |= rows
-    if dates and is_exam.any():
-        spread[_unused(EXAM_DATE, spread)] = where(is_exam, columns[dates], "")
-    return spread, [*tests, *results, *filter(None, [units])]
-
-
-def _with_unit(value: str, unit: str) -> str:
-    return f"{value} {unit}".strip() if value[-1:].isdigit() else value
-
-
-def _test_name(text: str) -> str:
-    """Name a test that is given by its LOINC or SNOMED CT code."""
-    name = input_for(Code("", text, standard="loinc" if "-" in text else "snomed")) if text[:1].isdigit() else ""
-    return TARGETS.get(name, " ".join(text.split()))
-
-
-def _clearest(*names: str) -> str:
-    """Of a test's code and its names, take one that is understood, or else one in words."""
-    return max(names, key=lambda name: (recognise(name) is not None, bool(_WORD.search(name))))
-
-
-def _share_of_tests(texts: Coded[str]) -> int:
-    """Count the rows whose cell names a measurement or an exam."""
-    if len(texts.values) > MOST_TESTS:
-        return 0
-    names = texts.map(lambda text: recognise(_test_name(text)))
-    tests = (*LAB_VALUES, "last_exam_date", *GRADE_COLUMNS[:1])
-    return int(names.array(lambda meaning: meaning is not None and meaning.name in tests, bool).sum())
-
-
-def _unused(header: str, columns: Mapping[str, object]) -> str:
+def unused_header(header: str, columns: Mapping[str, object]) -> str:
     return list(distinct([*columns, header]))[-1]
 
 

@@ -21,7 +21,9 @@ from retinatriage.exchange.lists.headers import (
     ROW_DATES,
     SIDELESS,
     TARGETS,
+    TEST_RESULT,
     UNIT_OF,
+    VISIT_AND_EXAM_DATE,
     Match,
     Meaning,
     eye_of_header,
@@ -29,6 +31,7 @@ from retinatriage.exchange.lists.headers import (
     match_header,
     names_the_eye,
     preference,
+    says_last,
     unit_called,
     words_of,
 )
@@ -55,6 +58,7 @@ _SLOT_MINUTES = {str(minutes) for minutes in range(10, 125, 5)}
 _ROUND_YEARS = (10, 20)
 _OF_APPOINTMENTS = {"appointment", "slot", "booked", "booking", "scheduled"}
 _TIMES_OF_DAY = ({"time"}, {"start", "time"}, {"end", "time"}, {"visit", "time"})
+_OF_ANY_VISIT = {"date", "visit", "result", "performed", "done"}
 _UNREAD = Meaning(IGNORE)
 
 
@@ -72,7 +76,7 @@ def read_columns(
         header: RawColumn(header, told.get(header, _UNREAD), texts, header in told, today)
         for header, texts in sheet.columns.items()
     }
-    settled = {*told, *sheet.used_up}
+    settled = {*told, *sheet.unread_parts(told)}
     taken = {name for meaning in told.values() for name in alone_gives(meaning.name)}
     for header, match in matches.items():
         raw = raws[header]
@@ -86,7 +90,7 @@ def read_columns(
                 raws[header] = raw
                 settled.add(header)
     settled |= _choose_id(raws)
-    _by_neighbours(raws, sheet, for_a_plan)
+    _by_neighbours(raws, sheet, sheet.unread_parts(told), for_a_plan)
 
     stated_units = (raw.meaning for raw in raws.values() if raw.meaning.unit)
     some_in_si = any(unit_called(name, unit) in units_of(name)[1:2] for name, unit in stated_units)
@@ -116,6 +120,13 @@ def read_columns(
         if header not in told:
             doubt = "that worksheet lists patients, and may hold their results. To have it read, unhide it and save."
             questions[header] = Column(header, Meaning("notes"), {}, doubt, blocks=True)
+    if Meaning(TEST_RESULT) not in told.values():
+        for header in sheet.unsure_results.keys() - told:
+            doubt = f"“{sheet.unsure_results[header].used_up[0]}” names a test in each row. Are these its results?"
+            questions[header] = Column(header, Meaning(TEST_RESULT), {}, doubt, (Meaning(TEST_RESULT),), blocks=True)
+    statuses = [raws[each.header] for each in columns if each.meaning.name == "status" and each.header not in told]
+    for question in unread.missed_exams(statuses, columns) if for_a_plan else ():
+        questions[question.header] = question
     return [questions.get(column.header, column) for column in columns]
 
 
@@ -170,18 +181,19 @@ def _choose_id(raws: dict[str, RawColumn]) -> set[str]:
     return others
 
 
-def _by_neighbours(raws: dict[str, RawColumn], sheet: Sheet, for_a_plan: bool) -> None:
+def _by_neighbours(raws: dict[str, RawColumn], sheet: Sheet, parts: Collection[str], for_a_plan: bool) -> None:
     """Settle the meanings that depend on other columns, and put each unit after its number."""
 
     def mean(raw: RawColumn, name: str) -> None:
         raws[raw.header] = replace(raw, meaning=Meaning(name, raw.meaning.unit))
 
     names = [raw.meaning.name for raw in raws.values()]
+    has_a_row_a_result = bool(sheet.used_up) or TEST_RESULT in names
     several_dates = sum(name in ROW_DATES for name in names) > 1
     value = ""
     for raw in list(raws.values()):
         name, words = raw.meaning.name, header_words(raw.header)
-        if raw.told or raw.header in sheet.used_up:
+        if raw.told or raw.header in parts:
             pass
         elif {"unit"} in words and f"{value}_unit" in UNIT_OF and raw.mostly(lambda text: _is_unit(value, text)):  # noqa: B023
             mean(raw, f"{value}_unit")
@@ -194,7 +206,7 @@ def _by_neighbours(raws: dict[str, RawColumn], sheet: Sheet, for_a_plan: bool) -
         elif name == IGNORE and "diabetes_type" not in names and _names_types(raw):
             mean(raw, "diabetes_type")
             names.append("diabetes_type")
-        elif name == "visit_date" and sheet.used_up:
+        elif name == "visit_date" and has_a_row_a_result:
             mean(raw, "result_date")
         elif (name in SIDELESS and not ("eye" in names and for_a_plan)) or (name == "eye" and not for_a_plan):
             mean(raw, IGNORE)
@@ -244,9 +256,10 @@ def _date_of(name: str) -> str:
 def _read(raw: RawColumn, units: Units | None, some_in_si: bool, orders: Collection[str]) -> Column:
     name = raw.meaning.name
     spec = CATALOGUE.get(gives(name)[0])
-    if name == "patient_id" and (rounded := next(filter(_ROUNDED.fullmatch, raw.texts.values), None)):
+    ids = raw.texts.values if name == "patient_id" else ()
+    if rounded := next((text for text in ids if _ROUNDED.fullmatch(text)), None):
         return raw.ask(f"a spreadsheet has rounded IDs such as {rounded}. Export them again, as text.", ())
-    if name in (IGNORE, *ABOUT_THE_PERSON, *UNIT_OF, "eye"):
+    if name in (IGNORE, *ABOUT_THE_PERSON, *UNIT_OF, "eye", TEST_RESULT):
         return Column(raw.header, Meaning(name))
     if name in CATALOGUE.own and name not in TARGETS:
         return read_own(raw)
@@ -324,16 +337,26 @@ def _with_doubted_minutes(raw: RawColumn, column: Column, headers: Iterable[str]
 def _with_doubted_exam_dates(
     columns: Sequence[Column], matches: Mapping[str, Match], told: Collection[str]
 ) -> Iterator[Column]:
-    """Ask about a bare “Date” beside grades that have none, and about an “Exam date” beside no eye findings."""
+    """Ask about a row's date beside grades that have none, and about an “Exam date” beside no eye findings.
+
+    A grade may be that visit's, or be carried over from an older exam. A “Last grade” is taken to be the second.
+    """
     names = {column.meaning.name for column in columns}
-    undated = "last_exam_date" not in names and not names.isdisjoint(GRADE_COLUMNS)
+    grades = [column.header for column in columns if column.meaning.name in GRADE_COLUMNS]
+    undated = bool(grades) and names.isdisjoint(("last_exam_date", VISIT_AND_EXAM_DATE))
+    may_be_todays = undated and not all(says_last(words_of(header)) for header in grades)
     for column in columns:
-        header, name = column.header, column.meaning.name
-        says_only_date = undated and name == "visit_date" and {"date"} in header_words(header)
+        header, name, words = column.header, column.meaning.name, header_words(column.header)
+        may_date_grades = name in ROW_DATES and (
+            (undated and {"date"} in words) or (may_be_todays and any(own <= _OF_ANY_VISIT for own in words))
+        )
         is_vague = name == "last_exam_date" and names.isdisjoint(EYE_FINDINGS) and not names_the_eye(header)
-        if header not in told and (says_only_date or (is_vague and not matches[header].exact)):
-            answers = (Meaning("last_exam_date"), Meaning("visit_date"))
-            yield Column(header, answers[0], {}, "it may be the date of the eye exam, or of another visit.", answers)
+        if header not in told and may_date_grades:
+            answers = (Meaning(VISIT_AND_EXAM_DATE), Meaning("last_exam_date"), Meaning(name))
+            yield Column(header, answers[1], {}, "were the eyes graded on that day, or at an earlier exam?", answers)
+        elif header not in told and is_vague and not matches[header].exact:
+            ways = (Meaning("last_exam_date"), Meaning("visit_date"))
+            yield Column(header, ways[0], {}, "it may be the date of the eye exam, or of another visit.", ways)
         else:
             yield column
 

@@ -1,20 +1,22 @@
-"""Free text and diagnosis codes that speak of eye disease, a referral, a pregnancy or a death."""
+"""Free text and diagnosis codes that speak of eye disease, a referral, a pregnancy, an exclusion or a death."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from retinatriage.exchange.lists import referrals
-from retinatriage.exchange.lists.coded import Coded
+from retinatriage.exchange.lists import exclusions, referrals
+from retinatriage.exchange.lists.coded import Coded, combine
 from retinatriage.exchange.lists.columns import Column, RawColumn
 from retinatriage.exchange.lists.deaths import death_in
-from retinatriage.exchange.lists.findings import CLAUSE_BREAK, YES
-from retinatriage.exchange.lists.headers import Meaning, header_words
+from retinatriage.exchange.lists.findings import CLAUSE_BREAK, YES, tells_of_absence
+from retinatriage.exchange.lists.headers import Meaning, header_words, recognise
+from retinatriage.exchange.lists.values import read_status
 from retinatriage.exchange.messages.code_lists import groups_for
 from retinatriage.exchange.messages.statements import Code
 from retinatriage.inputs.catalogue import GRADES_WITH_RETINOPATHY
 from retinatriage.inputs.cells import BLANK, Cell, yes_or_no
-from retinatriage.inputs.grades import PRESENT, EyeFinding, read_finding, worse_finding
+from retinatriage.inputs.grades import NO_EXAM, PRESENT, EyeFinding, read_finding, worse_finding
 from retinatriage.inputs.mentions import affirmed
 from retinatriage.inputs.vocabulary import answer_words
 
@@ -26,7 +28,9 @@ _GRADED_DISEASE = re.compile(
     r"|prolif\w* (?:diab\w* )?r(?:tn|et)\w*|r3[as]|rdn?p|floaters|(?:sudden|new) (?:\w+ ){0,2}(?:vision|sight)"
     r"|urgent\w* (?:\w+ ){0,2}(?:ophthalm\w*|hes|eye|retina))\b"
 )
-_DIAGNOSIS_CODE = re.compile(r"\b(?:(?P<icd9>362\.?0[1-7])|(?P<icd10>H36\.?0\w*)|(?P<snomed>[0-9]{7,18}))\b")
+_DIAGNOSIS_CODE = re.compile(
+    r"\b(?:(?P<icd9>362\.?0[1-7])|(?P<icd10>H36\.?0\w*)|(?P<snomed>[0-9]{7,18})|(?P<read>(?:F420|2BB|Xa)\w{0,3}))\b"
+)
 _OF_DIAGNOSES = re.compile(
     r"(?:diagnos|dx|icd|snomed|sct|concept|problem|condition|compli|komplik|comorb)\w*|codes?|ci[emd][0-9]*"
 )
@@ -61,6 +65,11 @@ _NOTEWORTHY = (
     *referrals.STEMS,
     *("gestation", "pregnan", "embaraz", "gestante", "enceinte", "schwanger", "grávida"),
     *("deceased", "pt expired", "patient expired", "fallec", "falec", "décéd", "verstorb", "óbito"),
+    *exclusions.STEMS,
+)
+_OF_ABSENCE = (
+    *("no show", "no-show", "noshow", "dna", "fta", "cna", "attend", "missed", "cancel", "postponed"),
+    *("no acud", "no asist", "erschienen", "abgesagt", "non venu", "annul", "faltou", "compareceu"),
 )
 _NOTEWORTHY_ALONE = ("nvd", "nve", "vision", "sight", "died", "dead", "rip", "passed", "refer")
 """These are also parts of everyday words."""
@@ -76,6 +85,7 @@ class Notes(NamedTuple):
     death: Cell = BLANK
     referral: bool = False
     """Whether it asks for a referral that may be for the eyes."""
+    exclusion: Cell = BLANK
 
 
 def read_notes(raw: RawColumn) -> Column:
@@ -87,9 +97,21 @@ def read_notes(raw: RawColumn) -> Column:
         "referral": notes.map(lambda each: referral if each.referral else BLANK),
         "pregnant": notes.map(lambda each: each.pregnancy),
         "deceased": notes.map(lambda each: each.death),
+        "exclusion": notes.map(lambda each: each.exclusion),
     }
+    if (meaning := recognise(raw.header)) and meaning.name == "status":
+        inputs |= read_status(replace(raw, told=True)).inputs
     said = {name: cells for name, cells in inputs.items() if any(map(any, cells.values))}
-    return Column(raw.header, Meaning("notes"), said, findings=notes.map(lambda each: each.finding))
+    missed = absences(raw.texts.values)
+    found = combine(
+        lambda each, text: each.finding or (EyeFinding(NO_EXAM) if text in missed else None), notes, raw.texts
+    )
+    return Column(raw.header, Meaning("notes"), said, findings=found)
+
+
+def absences(texts: Sequence[str]) -> set[str]:
+    """Pick out the texts which say that an appointment fell through."""
+    return set(filter(tells_of_absence, noteworthy(texts, _OF_ABSENCE, ())))
 
 
 def notes_of(raw: RawColumn) -> Coded[Notes]:
@@ -127,18 +149,23 @@ def _notes_in(text: str) -> Notes:
             elif is_graded or not _ONLY_A_TOPIC.search(" ".join(answer_words(clause))):
                 unclear = True
     finding = worse_finding(found) if found else None
-    return Notes(finding, unclear, _pregnancy_in(own), death_in(text), referrals.asks_for_referral(text))
+    asks, exclusion = referrals.asks_for_referral(text), exclusions.exclusion_in(text)
+    return Notes(finding, unclear, _pregnancy_in(own), death_in(text), asks, exclusion)
 
 
-def noteworthy(texts: Sequence[str]) -> set[str]:
-    """Pick out quickly the texts that need a closer look."""
+def noteworthy(
+    texts: Sequence[str], stems: Sequence[str] = _NOTEWORTHY, words: Sequence[str] = _NOTEWORTHY_ALONE
+) -> set[str]:
+    """Pick out quickly the texts that need a closer look: those with one of the stems, or of the whole words."""
+    # Thousands of notes are written in few words, and a phrase can occur only if its words do.
     all_text = "\n".join(texts).lower()
-    # The word comes first in each pattern, since that is far quicker to search for.
-    patterns = [re.escape(stem) for stem in _NOTEWORTHY if stem in all_text]
-    patterns += (rf"{word}\b(?<![a-z]{word})" for word in _NOTEWORTHY_ALONE if word in all_text)
-    present = "|".join(pattern for pattern in patterns if re.search(pattern, all_text))
-    search = re.compile(present).search
-    return {text for text in texts if search(text.lower())} if present else set()
+    all_words = "\n".join(set(all_text.split()))
+    possible = (stem for stem in stems if all(word in all_words for word in stem.split()))
+    patterns = [re.escape(stem) for stem in possible if stem in all_text]
+    whole_words = (rf"{word}\b(?<![a-z]{word})" for word in words if word in all_words)
+    patterns += (pattern for pattern in whole_words if re.search(pattern, all_words))
+    search = re.compile("|".join(patterns)).search
+    return {text for text in texts if search(text.lower())} if patterns else set()
 
 
 def _pregnancy_in(text: str) -> Cell:

@@ -129,9 +129,14 @@ def is_split_over_rows(roster: Roster) -> bool:
     return all(len({column[row] for row in rows} - {None}) < 2 for column in entries for rows in groups)
 
 
+def hashes_of(keys: Sequence[str]) -> np.ndarray:
+    # Unlike `map`, a generator lets the window's thread have its turn.
+    return np.fromiter((hash(key) for key in keys), np.int64, len(keys))
+
+
 def _rows_by_key(keys: Sequence[str]) -> dict[str, list[int]]:
     """Group the rows of each key that occurs twice. Hashes find them, since a set of a million IDs is far larger."""
-    hashes = np.fromiter(map(hash, keys), np.int64, len(keys))
+    hashes = hashes_of(keys)
     if np.diff(np.sort(hashes)).all():
         return {}
     _, kinds, counts = np.unique(hashes, return_inverse=True, return_counts=True)

@@ -5,7 +5,7 @@ import locale
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from io import BytesIO, TextIOWrapper
 from itertools import chain, count, islice
@@ -20,9 +20,10 @@ from retinatriage.errors import RefusedError
 from retinatriage.exchange.encodings import WESTERN, decoded
 from retinatriage.exchange.lists import layout, xlsx
 from retinatriage.exchange.lists.coded import Coded
-from retinatriage.exchange.lists.headers import recognise
+from retinatriage.exchange.lists.headers import TEST_RESULT, Meaning, recognise
 from retinatriage.exchange.lists.layout import HEADER_WITHIN
 from retinatriage.exchange.lists.progress import Progress, quietly
+from retinatriage.exchange.lists.results import Spread, spread_results
 from retinatriage.words import counted
 
 MOST_BYTES = 1_000_000_000
@@ -60,6 +61,16 @@ class Sheet:
     """The worksheets and stray cells that are not read."""
     hidden: Sequence[str] = ()
     """The headers of blank columns, one for each hidden worksheet of patients, by which it is asked about."""
+    unsure_results: Mapping[str, Spread] = field(default_factory=dict)
+    """By header, the columns that may hold each row's result. What is made from one counts once the user says so."""
+
+    def unread_parts(self, meanings: Mapping[str, Meaning]) -> set[str]:
+        """Name the columns that are not read as they stand: those used up, and those made from the wrong results."""
+        parts = set(self.used_up)
+        for header, spread in self.unsure_results.items():
+            is_confirmed = meanings.get(header) == Meaning(TEST_RESULT)
+            parts.update(spread.used_up if is_confirmed else spread.made)
+        return parts
 
 
 def read_sheet(path: Path, progress: Progress = quietly) -> Sheet:
@@ -192,7 +203,7 @@ def _names_in(headers: Iterable[str]) -> set[str]:
 
 def _laid_flat(sheet: Sheet) -> Sheet:
     """Give every value and every date a column of its own."""
-    columns, used_up = layout.spread_results(sheet.columns)
+    columns, used_up, unsure = spread_results(sheet.columns)
     for step in (
         layout.with_dates_apart,
         layout.with_exam_results_apart,
@@ -203,7 +214,7 @@ def _laid_flat(sheet: Sheet) -> Sheet:
         layout.with_exam_date,
     ):
         columns = step(columns)
-    return replace(sheet, columns=columns, headers=list(sheet.columns), used_up=used_up)
+    return replace(sheet, columns=columns, headers=list(sheet.columns), used_up=used_up, unsure_results=unsure)
 
 
 def _stacked(by_name: dict[str, Sheet], title: str) -> Sheet:
@@ -220,6 +231,7 @@ def _stacked(by_name: dict[str, Sheet], title: str) -> Sheet:
         [line for sheet in sheets for line in sheet.totals],
         list(dict.fromkeys(header for sheet in sheets for header in sheet.headers)),
         [header for sheet in sheets for header in sheet.used_up],
+        unsure_results={header: spread for sheet in sheets for header, spread in sheet.unsure_results.items()},
     )
 
 
@@ -306,10 +318,10 @@ def _patients_rows(
 
 def _refuse_second_table(sheet: Sheet) -> None:
     """Below other headers than the first ones, values would land in the wrong columns."""
-    named = [header for header in sheet.columns if recognise(header)]
+    named = {header for header in sheet.columns if recognise(header)}
     repeats: Counter[int] = Counter()
     for texts in sheet.columns.values():
-        for header in set(named).intersection(texts.values):
+        for header in {text for text in texts.values if text in named}:
             repeats.update(np.flatnonzero(texts.codes == texts.values.index(header))[:HEADER_WITHIN].tolist())
     for row in (row for row, times in repeats.items() if times > 1):
         moved = [header for header, texts in sheet.columns.items() if texts[row] != header and recognise(texts[row])]

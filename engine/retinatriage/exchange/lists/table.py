@@ -22,6 +22,7 @@ from retinatriage.exchange.lists.headers import (
     LAB_VALUES,
     OUTCOME,
     SIDELESS,
+    VISIT_AND_EXAM_DATE,
     Meaning,
     find_header,
 )
@@ -46,9 +47,11 @@ _GIVEN_NAME = re.compile(r"first|given|forename|nombre|prenom|vorname|\bnome\b")
 _FAMILY_NAME = re.compile(r"last|family|surname|apell?ido|\bnom\b|nachname|familienname|sobrenome")
 _MOBILE = re.compile(r"mobil|cell|celular|movil|movel|portable|handy")
 _MEASURED = {*(name for value in LAB_VALUES for name in gives(value)), *PER_EYE}
+_AT_A_VISIT = _MEASURED | {"insulin", "hypertension", "nephropathy", "neuropathy", "pregnant", *SYMPTOMS}
 _DATED_BY = {
     "result_date": _MEASURED,
-    "visit_date": _MEASURED | {"insulin", "hypertension", "nephropathy", "neuropathy", "pregnant", *SYMPTOMS},
+    "visit_date": _AT_A_VISIT,
+    VISIT_AND_EXAM_DATE: _AT_A_VISIT,
     **{name: set(gives(value)) for name, value in DATE_OF.items()},
     "acuity_date": set(PER_EYE),
 }
@@ -69,8 +72,9 @@ class Table(Roster):
 
     @property
     def unused(self) -> list[str]:
+        parts = self.sheet.unread_parts({column.header: column.meaning for column in self.columns})
         unread = (column.header for column in self.columns if not column.used)
-        return [header for header in unread if header not in (*self.sheet.used_up, *self.sheet.hidden)]
+        return [header for header in unread if header not in (*parts, *self.sheet.hidden)]
 
     def raw(self, header: str) -> list[str]:
         return self.sheet.columns[find_header(header, self.sheet.columns)].take()
@@ -100,6 +104,7 @@ def make_table(sheet: Sheet, columns: Sequence[Column], today: date) -> Table:
     given: dict[str, Coded[Cell]] = {}
     for name, cells in _inputs_of(used, eyes):
         given[name] = combine(_more_telling, given[name], cells) if name in given else cells
+    _add_visits_as_exam_dates(given, used)
     _add_exams(given, used, eyes, ids)
     _add_referrals_asked(given, used, len(ids))
     _check_deaths(given, used, today)
@@ -148,6 +153,16 @@ def _more_telling(one: Cell, other: Cell) -> Cell:
         return 3 if cell.problem else bool(cell.remark)
 
     return max(one, other, key=weight)
+
+
+def _add_visits_as_exam_dates(given: dict[str, Coded[Cell]], columns: Sequence[Column]) -> None:
+    """Date each row's exam by its visit, where the user has said so. A visit with no result was no eye exam."""
+    results = [column.findings for column in columns if column.findings and column.meaning.name in GRADE_COLUMNS]
+    for column in (column for column in columns if column.meaning.name == VISIT_AND_EXAM_DATE and results):
+        examined = np.any([found.array(bool, bool) for found in results], axis=0)
+        days = where(examined, column.inputs[VISIT_AND_EXAM_DATE], BLANK)
+        own = given.get("last_exam_date")
+        given["last_exam_date"] = combine(_more_telling, own, days) if own else days
 
 
 def _add_exams(

@@ -19,7 +19,7 @@ from retinatriage.exchange.lists.headers import (
     header_words,
     recognise,
 )
-from retinatriage.exchange.lists.notes import Notes, names_gestation, notes_of
+from retinatriage.exchange.lists.notes import Notes, absences, names_gestation, notes_of
 from retinatriage.inputs.catalogue import CATALOGUE, GRADES_WITH_RETINOPATHY, SYMPTOMS
 from retinatriage.inputs.cells import code, yes_or_no
 from retinatriage.inputs.checking import FOLLOWS_FROM
@@ -62,6 +62,13 @@ _CAN_EXPIRE = {
     "policy",
     "membership",
 } | _ABOUT_CARE
+_OF_ATTENDANCE = {"status", "attendance", "attended", "grade", "result", "exam"}
+_OF_ANY_APPOINTMENT = _OF_ATTENDANCE | {
+    *("appointment", "appt", "visit", "booking", "clinic", "outcome", "disposition", "reason", "last", "state", "flag"),
+    *("note", "notes", "comment", "comments", "remark", "remarks", "memo", "details", "info", "other", "misc"),
+    *("notas", "observaciones", "comentarios", "observacoes", "remarques", "commentaire", "bemerkung", "bemerkungen"),
+}
+_MISSED = "it says “{}”. Did the eye exam of that row not take place?"
 _SYMPTOM = re.compile(r"floaters?|flashes|blurr\w*|curtain")
 _SNELLEN = re.compile(r"(?:20/[0-9]{2,3}|6/(?:[4-9]|7\.5|12|15|18|24|36|60))(?![0-9/])")
 _YEAR_OR_DAY = re.compile(r"(?:19|20)[0-9]{2}(?:[01][0-9][0-3][0-9])?")
@@ -85,7 +92,7 @@ def doubts(unread: Sequence[RawColumn], read: Sequence[Column], repeated_ids: Co
             or _symptoms(raw, all_words)
             or _acuities(raw, all_words, known)
             or _hba1c(raw, all_words)
-            or _attendance(raw, words, known)
+            or _attendance(raw, words, known, read)
             or _notes(raw, read)
             or (_any_input(raw) if foreign else None)
         )
@@ -271,12 +278,48 @@ def _hba1c(raw: RawColumn, words: set[str]) -> _Question:
     return None
 
 
-def _attendance(raw: RawColumn, by_language: list[set[str]], known: Collection[str]) -> _Question:
-    plain = any(words <= {"status", "attendance", "attended", "grade", "result", "exam"} for words in by_language)
-    if "last_exam_date" not in known or not (plain or _has(_EYE_CARE, set().union(*by_language))):
+def _attendance(
+    raw: RawColumn, by_language: list[set[str]], known: Collection[str], read: Sequence[Column]
+) -> _Question:
+    """Ask about a missed appointment beside an exam's date, unless the header says that it was another kind."""
+    if "last_exam_date" not in known:
         return None
-    missed = [text for text in raw.texts.values[:SAMPLED] if findings.is_absence(text, raw.header)]
-    return (f"it says “{missed[0]}”. Did the eye exam of that row not take place?", "attendance") if missed else None
+    plain = any(words <= _OF_ATTENDANCE for words in by_language) or findings.is_missed(raw.header)
+    if plain or _has(_EYE_CARE, set().union(*by_language)):
+        missed = [text for text in raw.texts.values[:SAMPLED] if findings.is_absence(text, raw.header)]
+        if missed:
+            return _MISSED.format(missed[0][:LONGEST_TEXT]), "attendance"
+    is_free = any(all(word in _OF_ANY_APPOINTMENT or _is_opaque(word) for word in words) for words in by_language)
+    if (plain or is_free) and (text := _absence_beside_a_date(raw, read)):
+        # As notes, it is read for all else that it may say too.
+        return _MISSED.format(text), "notes"
+    return None
+
+
+def missed_exams(statuses: Sequence[RawColumn], read: Sequence[Column]) -> Iterator[Column]:
+    """Yield a question for each column that is read for deaths and exclusions, and that tells of a no-show too."""
+    for raw in statuses:
+        if text := _absence_beside_a_date(raw, read):
+            answers = Meaning("notes"), Meaning("status")
+            yield Column(raw.header, answers[0], {}, _MISSED.format(text), answers, blocks=True)
+
+
+def _absence_beside_a_date(raw: RawColumn, read: Sequence[Column]) -> str:
+    """Return a cell that tells of a no-show, in a row whose exam has a date and no result to bear it out."""
+    unproven = _marked(read, "last_exam_date", len(raw.texts.codes))
+    for found in (column.findings for column in read if column.findings):
+        unproven &= ~found.array(bool, bool)
+    missed = absences(raw.texts.values) if unproven.any() else set()
+    rows = np.flatnonzero(unproven & raw.texts.array(missed.__contains__, bool))
+    return raw.texts[rows[0]][:LONGEST_TEXT] if len(rows) else ""
+
+
+def _marked(read: Sequence[Column], name: str, size: int) -> np.ndarray:
+    """Mark the rows for which a column that is read gives an input."""
+    marked = np.zeros(size, bool)
+    for cells in (column.inputs[name] for column in read if name in column.inputs):
+        marked |= has_entry(cells)
+    return marked
 
 
 def _notes(raw: RawColumn, read: Sequence[Column]) -> _Question:
@@ -291,6 +334,9 @@ def _notes(raw: RawColumn, read: Sequence[Column]) -> _Question:
         of_the_eyes &= ~found.array(lambda each: bool(each and each.grade == "proliferative" and each.is_active), bool)
     of_the_eyes |= notes.array(lambda each: each.referral, bool) & _graded_and_not_referred(read, len(of_the_eyes))
     of_the_patient = notes.array(lambda each: any(each.pregnancy) or any(each.death), bool)
+    of_the_patient |= notes.array(lambda each: any(each.exclusion), bool) & ~_marked(
+        read, "exclusion", len(of_the_eyes)
+    )
     telling = (raw.texts[row] for row in np.flatnonzero(of_the_eyes | of_the_patient).tolist())
     text = next((text for text in telling if not code(text).startswith("expired")), "")
     return (f"it says “{text[:LONGEST_TEXT]}”, which may change that patient’s plan.", "notes") if text else None

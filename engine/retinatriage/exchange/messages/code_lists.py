@@ -42,6 +42,7 @@ class _Tests(msgspec.Struct, forbid_unknown_fields=True):
     source: str
     loinc: dict[str, str] = {}
     snomed: dict[str, str] = {}
+    read: dict[str, str] = {}
 
 
 class _Answers(msgspec.Struct, forbid_unknown_fields=True):
@@ -64,7 +65,9 @@ def code_list(name: Literal["diagnoses", "tests"]) -> CodeList:
 
 def input_for(code: Code) -> str:
     """Return the name of what a test's standard code measures, or nothing."""
-    return _inputs_by_code().get((code.standard, code.code), "")
+    # A Read code is padded to five characters, and any more name one of its terms.
+    digits = code.code[:5].ljust(5, ".") if code.standard == "read" else code.code
+    return _inputs_by_code().get((code.standard, digits), "")
 
 
 def answer_for(codes: Iterable[Code]) -> str:
@@ -80,7 +83,9 @@ def groups_for(code: Code) -> list[Group]:
         return _groups_by_snomed().get(code.code, [])
     if code.standard not in ("icd10", "icd9", "read"):
         return []
-    digits = code.code.replace(".", "").upper()
+    digits = code.code.replace(".", "")
+    if code.standard != "read":  # 2BBK is a clear eye, and 2BBk treated proliferative disease.
+        digits = digits.upper()
     patterns = ((getattr(group, code.standard), group) for group in code_list("diagnoses").group)
     return [group for pattern, group in patterns if pattern and re.match(pattern, digits)]
 
@@ -94,7 +99,7 @@ def groups_named(text: str) -> list[Group]:
 def _inputs_by_code() -> dict[tuple[str, str], str]:
     lists = [("loinc", {name: spec.loinc for name, spec in CATALOGUE.items()} | {"urea": UREA_LOINC})]
     for tests in code_list("tests").tests:
-        lists += [("loinc", tests.loinc), ("snomed", tests.snomed)]
+        lists += [("loinc", tests.loinc), ("snomed", tests.snomed), ("read", tests.read)]
     return {
         (standard, code): name for standard, names in lists for name, codes in names.items() for code in codes.split()
     }

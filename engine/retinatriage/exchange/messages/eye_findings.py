@@ -100,6 +100,8 @@ def _finding(name: str, result: Result) -> EyeFinding | None:
     if finding and name == "known_oedema" and finding.grade != NO_EXAM:
         # The answer is of the macula alone: its “none” or “mild” is no grade of retinopathy.
         oedema = finding.oedema or ("yes" if finding.grade in RETINOPATHY else "no" if finding.grade == "none" else "")
+        if not oedema and finding.grade == "ungradable":
+            return finding  # Where the macula could not be graded, a grade of none is no clear exam.
         return EyeFinding("", oedema) if oedema else None
     return finding and for_eye(finding, name.removesuffix("_grade") if name in EYE_GRADES else result.eye)
 
@@ -195,7 +197,7 @@ def _take_grades(
 
 def _take_known_disease(draft: Draft, exams: list[Dated], diagnoses: list[Dated]) -> None:
     findings = sorted([*exams, *diagnoses], key=lambda each: each.day or date.max)
-    if first := next((each for each in findings if each.grade in RETINOPATHY), None):
+    if first := next((each for each in findings if each.grade in RETINOPATHY or each.finding.at_least_mild), None):
         draft.take("known_retinopathy", "yes", first.day, first.diagnosis)
     last_dry = max((exam.day for exam in exams if exam.day and exam.finding.oedema == "no"), default=date.min)
     for swollen in (each for each in findings if each.finding.oedema == "yes"):

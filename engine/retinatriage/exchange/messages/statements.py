@@ -38,6 +38,8 @@ _STANDARDS = {
     "atc": r"\batc\b|113883\.6\.73$",
 }
 """How each code system is named in a URL, an OID or an HL7 v2 table."""
+_READ_CODE = re.compile(r"(?:\w{3}\.\.|\w{4}\.|X[aEM7]\w{3}|F420\w|4[24][A-Z]\w[0-9])(?:[0-9]{2})?")
+"""Five characters, and perhaps two for the term. No other system pads its codes with full stops."""
 _FORMS = {"loinc": r"[0-9]{3,6}-[0-9]", "icd10": r"[A-Z][0-9][0-9A]\.?[0-9X]{0,4}", "snomed": r"[0-9]{7,18}"}
 
 
@@ -190,6 +192,8 @@ def standard_of(system: str) -> str:
 @lru_cache(4096)
 def standard_of_code(system: str, code: str, likely: tuple[str, ...]) -> str:
     """Return a code's standard. One that states no system is of the `likely` standard whose form it has."""
+    if not standard_of(system) and _READ_CODE.fullmatch(code):
+        return "read"
     if system:
         # Record systems send ICD-10 under names of their own, and no other code of diabetes looks like this.
         is_diabetes = "icd10" in likely and re.fullmatch(r"E(0[89]|1[0-4])\.[0-9X]{1,4}", code)
