@@ -28,6 +28,7 @@ class Desk:
         """What a file dialog answers."""
         self._faults, self._workers = [], []
         sys.excepthook = lambda *fault: self._faults.append(fault[1])
+        self.window.activateWindow()
         QTest.qWait(100)
         self.do(lambda: None)
 

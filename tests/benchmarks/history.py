@@ -11,6 +11,7 @@ from itertools import count, product
 from statistics import median
 from unittest.mock import patch
 
+from retinatriage.care.encounter import GRADE
 from retinatriage.care.record import Patient
 from retinatriage.records import timeline
 from retinatriage.records.backups.restoring import restore
@@ -141,6 +142,7 @@ def safekeeping(bench, size, patients):
 
 
 def in_window(bench, size, patients):
+    """A visit that is saved here has both eyes' grades, and so an exam."""
     with open_desk() as desk:
         page, numbers = desk.page("Patients"), count()
         bench.window("Search", size, desk, lambda: page.finder.search.setText(random.choice(patients).name))
@@ -150,10 +152,19 @@ def in_window(bench, size, patients):
         def type_another():
             form.new_patient()
             form.form.patient_id.line.setText(f"W-{next(numbers)}")
-            form.form.fill(PATIENT)
+            form.form.fill(PATIENT | dict.fromkeys(GRADE.values(), "none"))
+
+        def type_most_of_a_name():
+            form.form.name.line.setFocus()
+            form.form.name.set_text(random.choice(patients).name[:-1])
 
         bench.window("Save", size, desk, form.save, type_another)
         assert not form.controller.is_unsaved()
+        assert form.last_values.chart.exams
+        desk.do(form.new_patient)
+        line = form.form.name.line
+        bench.window("Find in the form", size, desk, lambda: line.textEdited.emit(line.text()), type_most_of_a_name)
+        assert form.last_values.matches.patients
         if size < LARGE:
             desk.page("Clinic").topics.setCurrentRow(1)
             bench.window("Back up", size, desk, lambda: desk.click("Back up now"))

@@ -11,7 +11,7 @@ from retinatriage.records.opening import set_up
 from retinatriage_gui.window import PAGES
 from tests.benchmarks.figures import WINDOW
 from tests.benchmarks.measuring import apart
-from tests.benchmarks.page_opening import WITH_TRENDS, first_opening
+from tests.benchmarks.page_opening import HELP, WITH_TRENDS, first_opening
 from tests.benchmarks.programme import run_a_year
 from tests.benchmarks.tables import duration
 from tests.programme.clinic import Clinic
@@ -31,7 +31,7 @@ def measure(bench):
         clinic.worklist.renew_all()
         history.backups.make()
     taken = {}
-    for name in (*list(PAGES)[1:], WITH_TRENDS):
+    for name in (*list(PAGES)[1:], WITH_TRENDS, HELP):
         seconds, freezes = zip(*(apart(first_opening, name, True) for _ in range(TURNS)), strict=True)
         timing = bench.timing(name, WINDOW)
         timing.seconds[0] = taken[name] = median(seconds)
