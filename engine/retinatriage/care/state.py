@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from retinatriage.care.record import Decision, Record
 from retinatriage.care.result import Level
 from retinatriage.inputs.checking import ONSET_AGE, Checked
 from retinatriage.inputs.kinds import Entry
+
+if TYPE_CHECKING:  # The form opens without the classes of the record.
+    from retinatriage.care.record import Decision, Record
 
 
 class RuleFinding(NamedTuple):
@@ -67,7 +69,7 @@ class PatientState(Checked):
     circumstances: Mapping[str, date] = field(default_factory=dict)
     """What a rule's `during` and `unless` can name, each with the day on which it began."""
     referral: Referral | None = None
-    own_date: Record[Decision] | None = None
+    own_date: "Record[Decision] | None" = None
     long_standing: tuple[Record[Decision], ...] = ()
     """With `own_date`, the clinicians' decisions that have not lapsed."""
     findings: frozenset[str] = frozenset()

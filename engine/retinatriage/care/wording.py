@@ -3,7 +3,6 @@
 from math import ceil
 
 from retinatriage.care.result import Assessment, eye_of
-from retinatriage.care.values import is_measurement
 from retinatriage.care.what_if import WhatIf, targets_in_words
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.models.card import Interval
@@ -123,6 +122,8 @@ def main_reasons(assessment: Assessment, outcome: str) -> list[str]:
 
 def dated_value(assessment: Assessment, name: str) -> str:
     """Return an input's value, with its day if it is an earlier measurement from the patient's record."""
+    from retinatriage.care.values import is_measurement  # The form opens without the classes of the record.
+
     shown, day = assessment.bar_inputs[name].shown, assessment.recorded_on.get(name)
     return f"{shown} on {day}" if day and day != assessment.date and is_measurement(name) else shown
 

@@ -66,12 +66,13 @@ class Reminder(QPushButton):
 
     def _refresh(self) -> None:
         step = self._step()
-        self.setVisible(step is not None)
         if step:
             self.setText(step.caption)
             self.setToolTip(f"<p>{escape(step.why)}</p>")  # As markup it wraps, and a folder's name stays text.
             self.setAccessibleDescription(step.why)
             set_role(self, "reminder" if self._access.reminder else "link")
+        # Last: a change of role on a widget that has been shown loads QStyle's enums, which holds up the launch.
+        self.setVisible(step is not None)
 
     def _take_step(self) -> None:
         if step := self._step():
