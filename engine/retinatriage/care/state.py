@@ -70,7 +70,7 @@ class PatientState(Checked):
     """What a rule's `during` and `unless` can name, each with the day on which it began."""
     referral: Referral | None = None
     own_date: "Record[Decision] | None" = None
-    long_standing: tuple[Record[Decision], ...] = ()
+    long_standing: "tuple[Record[Decision], ...]" = ()
     """With `own_date`, the clinicians' decisions that have not lapsed."""
     findings: frozenset[str] = frozenset()
     """The keys of all that has been found, for a new decision to keep."""
