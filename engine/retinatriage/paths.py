@@ -12,6 +12,7 @@ from retinatriage.errors import RefusedError
 
 DATABASE = "history.db"
 ADDED_MODELS = "models"
+LETTERS = "letters"
 PACK_SUFFIX = ".rtpack"
 KEY_FILE = "key.json"
 BACKUP_SUFFIX = ".rtbackup"

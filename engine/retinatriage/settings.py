@@ -12,8 +12,8 @@ from retinatriage.paths import home, make_home
 from retinatriage.pending_audit import defer_event
 
 FILE_NAME = "settings.json"
-_UNAUDITED = {"vision_open"}
-"""Folding a part of the form is no decision of the clinic's."""
+_UNAUDITED = {"vision_open", "clinicians", "referral_recipients"}
+"""Folding a part of the form is no decision of the clinic's, and nor is what was last typed on a letter."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,12 @@ class Settings:
     clinic_name: str = ""
     clinic_address: str = ""
     clinic_phone: str = ""
-    """With the name and the address, the head of each letter."""
+    clinic_emergency: str = ""
+    """With the name, the address and the phone, the head of each page. `care.paper.letterhead` reads them."""
+    clinicians: tuple[tuple[str, str], ...] = ()
+    """Each login with a clinician whom it has named on a page, the latest first."""
+    referral_recipients: tuple[str, ...] = ()
+    """Those whom referral letters went to, the latest first."""
 
 
 def load_settings() -> Settings:

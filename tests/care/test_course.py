@@ -203,9 +203,9 @@ def test_the_command_gives_a_what_if_beside_an_unchanged_result(cli, tmp_path):
     assert "What if" in (tmp_path / "plot.svg").read_text("utf-8")
 
 
-def test_the_note_and_fhir_hold_each_forecast_with_its_period():
+def test_the_note_holds_the_furthest_forecast_and_fhir_each_with_its_period():
     result = assess(**MAN, **seen(400))
-    assert f"within 5 years, about {100 * risks(result)['referable_dr_5y']:.0f} in 100 (range" in note(result)
+    assert f"({100 * risks(result)['referable_dr_5y']:.0f} in 100 within 5 years)" in note(result)
     predictions = json.loads(fhir_bundle(result))["entry"][0]["resource"]["prediction"]
     periods = {each["outcome"]["coding"][0]["code"]: each.get("whenPeriod") for each in predictions}
     assert periods["referable_dr"] is None

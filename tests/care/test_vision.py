@@ -216,17 +216,16 @@ def test_python_compares_acuity_with_an_earlier_visit():
             assess(left_acuity="6/12", earlier=earlier)
 
 
-def test_the_report_draws_retinopathy_both_ways_where_oedema_is_withheld(cli, tmp_path):
+def test_the_report_gives_each_eyes_retinopathy_where_oedema_is_withheld(cli, tmp_path):
     cli("assess", "diabetes_years=9", "right_acuity=20/80", "--report", path := tmp_path / "report.pdf")
     text = PdfReader(path).pages[0].extract_text()
-    assert [text.count(f"{each} eye") for each in ("oedema, right", "oedema, left", "Retinopathy, left")] == [0, 0, 2]
+    assert [text.count(f"{each} eye") for each in ("oedema, right", "oedema, left", "Retinopathy, left")] == [0, 0, 1]
 
 
-def test_an_eye_with_one_outcome_has_both_plots_in_the_report(cli, tmp_path):
+def test_an_eye_with_one_outcome_has_it_explained_in_the_report(cli, tmp_path):
     cli("assess", "age=60", "right_acuity=20/80", "--report", path := tmp_path / "report.pdf")
     text = " ".join(PdfReader(path).pages[0].extract_text().split())
     assert text.count("Signs of diabetes, right eye") == 2
-    assert wording.DECISION_PLOT in text
 
 
 def test_oedema_in_known_retinopathy_is_left_to_an_oct_scan():
@@ -306,13 +305,15 @@ def test_the_report_plot_note_and_history_hold_each_eye(cli, tmp_path, monkeypat
     error = wording.sampling_error(*result.outcomes.values())
     (page,), (drawn,) = (PdfReader(path).pages for path in (report, plot))
     papers = [" ".join(each.extract_text().split()) for each in (page, drawn)]
-    for text in (*papers, said, note(result)):
+    for text in (*papers, said):
         assert all(estimate.label in text for estimate in result.present.values())
         assert wording.CONFOUNDERS in text
         assert text.count("no clinical validation") <= 1
         assert "20/80 (0.60 logMAR, 55 letters)" in text or text is papers[1]
         assert load_model("labs").version in text
-    assert all(error and error in text and wording.DECISION_PLOT in text for text in papers)
+    assert all(text in papers[1] for text in (error, wording.DECISION_PLOT))
+    assert error
+    assert "L 20/" in note(result)
     (saved,) = json.loads(cli("history", "F-1", "--json").stdout)
     assert saved["outcomes"]["left_dmo"]["risk"] == result.outcomes["left_dmo"].risk
     assert saved["other_models"][0]["id"] == "labs"

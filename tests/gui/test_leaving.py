@@ -4,7 +4,6 @@ import pytest
 from PySide6.QtPrintSupport import QPrinter
 from PySide6.QtWidgets import QApplication, QDialog
 
-from retinatriage.errors import RefusedError
 from retinatriage_gui.pages.assess.offer import Offer
 from retinatriage_gui.safety import keys
 from retinatriage_gui.widgets import clipboard, preview
@@ -40,15 +39,15 @@ def test_only_a_page_that_was_printed_is_audited_and_a_failure_is_told(history, 
     def print_to(path):
         printer = QPrinter()
         printer.setOutputFileName(str(path))
-        user.window.findChild(preview.Preview).print_on(printer)
+        shown = user.window.findChild(preview.Preview)
+        shown.print_on(printer)
+        user.qtbot.waitUntil(lambda: shown.status.text() != "Printing…", timeout=20_000)
         user.settle()
         return [event.detail for event in history.audit_trail() if event.action == "exported"]
 
     monkeypatch.setattr(Offer, "exec", lambda _: QDialog.DialogCode.Rejected)
     user.fill(patient_id="T-1", hba1c="8")
     user.click(user.window.assess.paper.report)
-    with user.qtbot.captureExceptions() as raised:
-        assert print_to(tmp_path / "no such folder" / "page.pdf") == []
-    [(kind, error, _)] = raised
-    assert (kind, "was not printed" in str(error)) == (RefusedError, True)
+    assert print_to(tmp_path / "no such folder" / "page.pdf") == []
+    assert "was not printed" in user.window.findChild(preview.Preview).problem.text()
     assert print_to(tmp_path / "page.pdf") == ["report"]

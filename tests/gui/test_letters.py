@@ -5,9 +5,10 @@ from pypdf import PdfReader
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 
 from retinatriage.programme.letters import templates
+from retinatriage.records import clock
 from retinatriage.settings import load_settings
-from retinatriage_gui.pages.worklist.letters.sheets import PrintJob
 from retinatriage_gui.widgets import dialogs
+from retinatriage_gui.widgets.printing import PrintJob
 from tests.gui.record_user import answer, dialog
 from tests.gui.record_user import history as history
 from tests.gui.record_user import quick_scrypt as quick_scrypt
@@ -133,3 +134,16 @@ def test_a_selected_patient_who_has_just_left_the_filter_still_gets_a_letter(pag
     letters = dialog(user)
     letters.kind.setCurrentText("Reminder")
     assert "Your eye exam is booked" in dialog(user).preview.accessibleDescription()
+
+
+def test_a_doubtful_date_is_questioned_before_anything_is_written(
+    letters, user, history, tmp_path, monkeypatch, messages
+):
+    monkeypatch.setattr(clock, "doubt_about_date", lambda _: "Its clock may be wrong.")
+    monkeypatch.setattr(dialogs, "file_to_write", lambda *_: tmp_path / "out.pdf")
+    user.click(letters.pdf_button)
+    assert ("clock" in letters.problem.text(), (tmp_path / "out.pdf").exists(), sent(history)) == (True, False, [])
+    assert "worker" not in vars(letters.busy)
+    messages.answers = ["The date is right"]
+    user.click(letters.pdf_button)
+    assert sent(history) == ["A", "B"]

@@ -94,7 +94,7 @@ def test_last_values_are_offered_with_their_dates_and_keep_them(history, user, p
     user.press("Ctrl+S")
     assert history.chart("F-1").assessments[-1].carried["hba1c"] == LAST_YEAR
     user.press("Ctrl+Shift+C")
-    assert f"HbA1c: 70 mmol/mol ({LAST_YEAR})" in QGuiApplication.clipboard().text()
+    assert f"HbA1c 70 mmol/mol ({LAST_YEAR})" in QGuiApplication.clipboard().text()
 
 
 def test_a_referral_on_record_is_the_action_as_soon_as_the_id_is_typed_and_is_saved(history, user, page):
@@ -181,7 +181,7 @@ def test_the_note_is_copied_and_audited(history, user, page):
 
 
 def test_the_preview_prints_and_saves_one_page(user, page, tmp_path, monkeypatch):
-    monkeypatch.setattr(preview, "file_to_write", lambda *_: tmp_path / "saved.pdf")
+    monkeypatch.setattr("retinatriage_gui.widgets.dialogs.file_to_write", lambda *_: tmp_path / "saved.pdf")
     user.fill(name="<b>Bo</b> $x$", hba1c="8")
     user.click(page.paper.handout)
     shown = page.findChild(preview.Preview)
@@ -193,9 +193,9 @@ def test_the_preview_prints_and_saves_one_page(user, page, tmp_path, monkeypatch
     printer = QPrinter()
     printer.setOutputFileName(str(tmp_path / "printed.pdf"))
     shown.print_on(printer)
-    user.settle()
+    user.qtbot.waitUntil(lambda: shown.status.text() == "Printed.", timeout=20_000)
     (sheet,) = PdfReader(tmp_path / "printed.pdf").pages
-    assert len(sheet.images) == 1
+    assert sum(each.image.height - 1 for each in sheet.images) + 1 == 11 * preview.PRINT_DPI
 
 
 def test_a_name_from_the_patients_page_goes_with_its_id(history, user, page, window, monkeypatch):

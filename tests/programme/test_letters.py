@@ -14,11 +14,14 @@ from retinatriage.care.paper.sheets import Text
 from retinatriage.care.plan import plan
 from retinatriage.care.record import Exam, EyeResult
 from retinatriage.errors import RefusedError
+from retinatriage.paths import account
 from retinatriage.programme.letters import languages, templates
 from retinatriage.programme.letters.batch import log_sent, prepare
 from retinatriage.programme.letters.columns import address_of, language_of
 from retinatriage.programme.letters.layout import lay_out, write_pdf
 from retinatriage.programme.letters.mail_merge import write_table
+from retinatriage.records.backups.restoring import restore
+from retinatriage.records.opening import set_up
 from retinatriage.records.plans import View
 from retinatriage.settings import Settings, load_settings
 
@@ -399,3 +402,23 @@ def test_nobody_is_invited_to_an_exam_that_they_have_attended(clinic):
     assert outcome(clinic, "reminder") == "Has attended: ask for the result"
     clinic.contact("A", "to call")
     assert "is due" in outcome(clinic, "invitation")
+
+
+def test_a_backup_brings_the_clinics_own_texts_to_another_computer(tmp_path, monkeypatch):
+    monkeypatch.setenv("RETINATRIAGE_HOME", str(tmp_path / "old"))
+    with set_up(passphrase="a fictional passphrase") as history:
+        for kind in ("invitation", "reminder"):
+            languages.save_text("es", kind, "¡Hola! {what_to_do}")
+        backup = history.backups.make(tmp_path).path
+    monkeypatch.setenv("RETINATRIAGE_HOME", str(tmp_path / "new"))
+    languages.save_text("es", "reminder", "Newer {what_to_do}")
+    restore(backup, "a fictional passphrase")
+    texts = [templates.template("es", kind) for kind in ("invitation", "reminder")]
+    assert texts == ["¡Hola! {what_to_do}", "Newer {what_to_do}"]
+
+
+@pytest.mark.parametrize("kind", ["invitation", "call-sheet"])
+def test_every_page_names_the_clinician_and_the_emergency_contact(clinic, kind, tmp_path):
+    clinic.settings = replace(clinic.settings, clinic_emergency="Eye room", clinicians=((account(), "Dr Invented"),))
+    for page in pages_of(batch_of(clinic, kind), tmp_path / "out.pdf"):
+        assert all(said in page for said in ("Fictional Clinic", "555 0100", "Eye room", "Dr Invented"))

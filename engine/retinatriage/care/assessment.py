@@ -103,6 +103,7 @@ def assess_checked(given: Checked, pack: Pack, settings: Settings) -> Assessment
         inputs=typed,
         on_record=on_record,
         recorded_on={name: dates[name] for name in on_record if name in dates},
+        oedema=given.oedema if isinstance(given, PatientState) else {},
         outcomes=outcomes,
         missing=tuple(name for name in blanks if not _is_moot(given, name)),
         warnings=tuple(dict.fromkeys(warnings)),

@@ -6,9 +6,9 @@ from datetime import date, timedelta
 from retinatriage.care.plan import patient_state
 from retinatriage.care.record import Chart, Decision, ReferralStep
 from retinatriage.care.referrals import SIGHT, eye_of_cause
-from retinatriage.care.result import Level
-from retinatriage.care.rules import interval_end
-from retinatriage.care.state import Referral
+from retinatriage.care.result import REFERRALS, Level
+from retinatriage.care.rules import interval_end, referral_deadline
+from retinatriage.care.state import PatientState, Referral
 from retinatriage.errors import RefusedError
 from retinatriage.inputs.vision import Eye
 
@@ -21,6 +21,12 @@ def refer(chart: Chart, today: date, reason: str, level: Level = "refer", by: da
     _check_alive(chart, today)
     deadline = _ahead(by, today) if by else today + timedelta(_USUAL_WAIT_DAYS[level])
     return ReferralStep(today, "needed", reason=_stated(reason), by=deadline, level=level)
+
+
+def more_pressing_levels(state: PatientState) -> list[Level]:
+    """List the levels at which a clinician's own referral would bring the visit forward, the slower first."""
+    deadline = referral_deadline(state) if state.referral else date.max
+    return [level for level in reversed(REFERRALS) if state.today + timedelta(_USUAL_WAIT_DAYS[level]) < deadline]
 
 
 def mark_sent(chart: Chart, today: date) -> ReferralStep:

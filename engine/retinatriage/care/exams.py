@@ -1,11 +1,11 @@
 """What a patient's eye exams add up to: the last one, the one before, and the findings that stay known."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 from retinatriage.care.observations import EXAM, Fact, Observation, entry_of
 from retinatriage.inputs.catalogue import BEST_GRADE_FIRST, GRADES_WITH_RETINOPATHY
-from retinatriage.inputs.vision import EYES
+from retinatriage.inputs.vision import EYES, Eye
 
 SCREENS_APART_DAYS = 183
 """Two clear exams that lie closer are one screen, repeated or entered twice."""
@@ -47,6 +47,21 @@ def held_on(exam: Observation) -> str:
 def shows_retinopathy(observation: Observation) -> bool:
     graded = any(observation.typed(name) in GRADES_WITH_RETINOPATHY for name in _GRADES)
     return graded or observation.typed("stable_treated") == "yes"
+
+
+def oedema_by_eye(observed: Sequence[Observation], facts: Mapping[str, Fact]) -> dict[Eye, bool]:
+    """Return what the last exam says of each eye's oedema, and the side of any earlier oedema that still stands."""
+    if not any(each.oedema for each in observed):
+        return {}
+    last = facts["last_exam_date"].source if "last_exam_date" in facts else None
+    stands = "known_oedema" in facts and facts["known_oedema"].entry == entry_of("known_oedema", "yes")
+    recorded = sorted((each for each in observed if each.oedema), key=lambda exam: exam.day)
+    latest = {eye: exam for exam in recorded for eye in exam.oedema}
+    return {
+        eye: exam.oedema[eye]
+        for eye, exam in latest.items()
+        if (stands if exam.oedema[eye] else last and held_on(exam) == held_on(last))
+    }
 
 
 def _severity(exam: Observation) -> int:

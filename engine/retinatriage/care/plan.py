@@ -11,7 +11,7 @@ from typing import Any
 
 from retinatriage.care import referrals
 from retinatriage.care.circumstances import of_a_record
-from retinatriage.care.exams import held_on
+from retinatriage.care.exams import held_on, oedema_by_eye
 from retinatriage.care.observations import ANSWERED_WITH_AN_EXAM, Fact, NewVisit, Observation, entry_of, observations
 from retinatriage.care.record import Chart, Decision, Patient, Record
 from retinatriage.care.result import Assessment
@@ -130,6 +130,7 @@ def _fold(chart: Chart, today: date, visit: NewVisit | None, is_whole: bool = Tr
         own_date=_own_date(chart, findings),
         long_standing=tuple(long_standing),
         findings=findings,
+        oedema=oedema_by_eye(observed, used),
         onset_age=onset_age(history, entries, today),
     )
 

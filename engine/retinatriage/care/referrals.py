@@ -110,6 +110,11 @@ def exam_key(exam: Observation) -> str:
     return f"exam {held_on(exam)} {exam.typed('last_exam_grade')}"
 
 
+def clinicians_key(referral: Record[ReferralStep]) -> str:
+    """Return the key of the cause that a clinician's own referral opens."""
+    return f"clinician {referral.time}"
+
+
 def eye_of_cause(cause: Cause) -> Eye | None:
     """Return the eye whose vision test opened a cause, if one did."""
     rule = cause.finding.rule
@@ -223,7 +228,7 @@ def _by_a_clinician(record: Record[ReferralStep]) -> Cause:
     step = record.content
     reason = f"Referred by {record.account} on {step.date}: {step.reason}"
     finding = RuleFinding("clinician", step.level, step.by or step.date, reason, (), step.date)
-    return Cause(f"clinician {record.time}", finding, step.date, record.number, record.time.date())
+    return Cause(clinicians_key(record), finding, step.date, record.number, record.time.date())
 
 
 def _from_saved_actions(chart: Chart, causes: Sequence[Cause]) -> list[Cause]:

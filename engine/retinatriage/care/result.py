@@ -59,6 +59,8 @@ class Assessment:
     """The values that the patient's record added to `inputs`, or that stood in the place of one of them."""
     recorded_on: Mapping[str, datetime.date] = field(default_factory=dict)
     """The day of each of `on_record`."""
+    oedema: Mapping[Eye, bool] = field(default_factory=dict)
+    """For each eye that an exam on record answers for."""
     course: str = ""
     """The version of the course model, if it had a part in `outcomes`."""
     last_exam: str = ""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from retinatriage.care.result import Level
 from retinatriage.inputs.checking import ONSET_AGE, Checked
 from retinatriage.inputs.kinds import Entry
+from retinatriage.inputs.vision import Eye
 
 if TYPE_CHECKING:  # The form opens without the classes of the record.
     from retinatriage.care.record import Decision, Record
@@ -74,6 +75,8 @@ class PatientState(Checked):
     """With `own_date`, the clinicians' decisions that have not lapsed."""
     findings: frozenset[str] = frozenset()
     """The keys of all that has been found, for a new decision to keep."""
+    oedema: Mapping[Eye, bool] = field(default_factory=dict)
+    """For each eye that an exam on record answers for."""
     onset_age: float | None = None
     """Fixed on an earlier day, where a birth date and a diagnosis date do not give it."""
 

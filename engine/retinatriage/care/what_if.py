@@ -14,6 +14,9 @@ from retinatriage.models.course.outcomes import FORECASTS
 
 INPUTS = ("hba1c", "systolic_bp")
 """Those that trials have lowered."""
+_GOAL_HBA1C, _GOAL_HBA1C_SI, _GOAL_PRESSURE = "7 %", "53 mmol/mol", "130 mmHg"
+_CLEARLY_ABOVE_GOAL = {"hba1c": 7.45, "systolic_bp": 139.5}
+"""In % and mmHg."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,22 @@ def what_if(assessment: Assessment, **targets: object) -> WhatIf:
         if (curve := curve_of(assessment.outcomes, forecast.outcome))
     }
     return WhatIf(given.entries, ratio, outcomes, tuple(map(_note, lowerings, given.entries.values())))
+
+
+def usual_goals(assessment: Assessment) -> dict[str, str]:
+    """Return the goals that suit most adults, for those of today's values that are clearly above them."""
+    now = assessment.all_inputs
+    in_si = "hba1c" in now and now["hba1c"].typed.endswith("mmol/mol")
+    goals = {"hba1c": _GOAL_HBA1C_SI if in_si else _GOAL_HBA1C, "systolic_bp": _GOAL_PRESSURE}
+    return {
+        name: goal for name, goal in goals.items() if name in now and float(now[name].value) > _CLEARLY_ABOVE_GOAL[name]
+    }
+
+
+def in_todays_unit(assessment: Assessment, name: str, target: str) -> str:
+    """Give a bare number the unit that today's value was typed in."""
+    unit = assessment.all_inputs[name].typed.partition(" ")[2]
+    return f"{target} {unit}" if target[-1].isdigit() else target
 
 
 def targets_in_words(result: WhatIf) -> str:

@@ -1,12 +1,12 @@
 """`retinatriage letters`."""
 
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
 import click
 
 from retinatriage.cli.arguments import FILE
+from retinatriage.cli.clinic import change_letterhead
 from retinatriage.cli.history import unlocked_history
 from retinatriage.cli.output import echo_json, json_option
 from retinatriage.cli.unlocking import question_date
@@ -20,7 +20,7 @@ from retinatriage.programme.letters.templates import KINDS
 from retinatriage.programme.worklist import Worklist
 from retinatriage.records.patients import number_of
 from retinatriage.records.plans import View
-from retinatriage.settings import Settings, load_settings, save_settings
+from retinatriage.settings import load_settings
 
 
 @click.command()
@@ -33,9 +33,11 @@ from retinatriage.settings import Settings, load_settings, save_settings
     help="Only this week's calls, all screening calls, or the referrals to chase.",
 )
 @click.option("--again", is_flag=True, help="Also those who have just had this letter.")
-@click.option("--clinic-name", metavar="TEXT", help="For the head of each letter. It is kept, as are the next two.")
-@click.option("--clinic-address", metavar="TEXT")
-@click.option("--clinic-phone", metavar="TEXT")
+@click.option(
+    "--clinic-name", "name", metavar="TEXT", help="Kept, with the next two, as `retinatriage clinic` keeps them."
+)
+@click.option("--clinic-address", "address", metavar="TEXT")
+@click.option("--clinic-phone", "phone", metavar="TEXT")
 @json_option
 def letters(
     kind: Paper,
@@ -44,7 +46,7 @@ def letters(
     queue: str | None,
     again: bool,
     as_json: bool,
-    **letterhead: str | None,
+    **details: str | None,
 ) -> None:
     """Write a letter to each patient whom it fits, or to those named, and log it. The file is not encrypted.
 
@@ -54,11 +56,11 @@ def letters(
         check_output(out)
         if out.suffix.lower() not in (".pdf", ".xlsx", *SEPARATORS):
             raise RefusedError(f"{out.name} must end in .pdf, .csv, .tsv or .xlsx.")
-    settings = _settings(kind, {name: text.strip() for name, text in letterhead.items() if text is not None})
+    _keep_letterhead(kind, details)
     with unlocked_history(create=False) as history:
         if out:
             question_date(history)
-        worklist = Worklist(history, settings, date.today())
+        worklist = Worklist(history, load_settings(), date.today())
         batch = prepare(worklist, _view(worklist, queue, patient_ids), kind, again)
         outcome = ""
         if out and batch:
@@ -68,16 +70,13 @@ def letters(
     _report(batch, outcome, as_json)
 
 
-def _settings(kind: Paper, letterhead: dict[str, str]) -> Settings:
-    settings = replace(load_settings(), **letterhead)  # type: ignore[arg-type]
-    if letterhead or kind != "call-sheet":
+def _keep_letterhead(kind: Paper, details: dict[str, str | None]) -> None:
+    letterhead = change_letterhead(**details)
+    if kind != "call-sheet":
         try:
-            check_letterhead(settings)
+            check_letterhead(letterhead)
         except RefusedError as error:
             raise RefusedError(f"{error} Give --clinic-name, --clinic-address and --clinic-phone once.") from None
-    if letterhead:
-        save_settings(settings)
-    return settings
 
 
 def _view(worklist: Worklist, queue: str | None, patient_ids: tuple[str, ...]) -> View:

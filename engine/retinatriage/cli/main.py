@@ -21,6 +21,7 @@ COMMANDS = {
     "plan": "retinatriage.cli.referral:plan_",
     "contact": "retinatriage.cli.referral:contact",
     "letters": "retinatriage.cli.letters:letters",
+    "clinic": "retinatriage.cli.clinic:clinic",
     "validate": "retinatriage.cli.validate:validate",
     "read": "retinatriage.cli.read:read",
     "train": "retinatriage.cli.train:train",

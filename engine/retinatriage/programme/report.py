@@ -6,8 +6,7 @@ from math import inf
 
 from matplotlib.figure import Figure
 
-from retinatriage.care.paper.page import Page, fitted
-from retinatriage.care.paper.report import SMALL
+from retinatriage.care.paper.page import SMALL, Page, fitted
 from retinatriage.care.paper.sections import column_widths, pdf_of_all, write_plots, write_sections
 from retinatriage.models.card_text import Section
 from retinatriage.plots.palette import LIGHT
@@ -35,7 +34,7 @@ def report(ledger: Ledger, period: Period) -> bytes:
 
 
 def _heading(page: Page, summary: Summary) -> float:
-    return page.heading("Eye screening programme", str(summary.today), "", text.period_in_words(summary), 9) - 8
+    return page.heading("Eye screening programme", str(summary.today), text.period_in_words(summary), "", 9) - 8
 
 
 def _first(summary: Summary, page: Page) -> float:

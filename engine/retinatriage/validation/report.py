@@ -6,9 +6,8 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from retinatriage.care.paper.page import LEVEL_COLOURS, Page, Style, fitted
-from retinatriage.care.paper.report import PADDING, SMALL, TABLE
-from retinatriage.care.paper.sections import pdf_of_all, write_plots, write_sections
+from retinatriage.care.paper.page import LEVEL_COLOURS, PADDING, SMALL, Page, Style, fitted
+from retinatriage.care.paper.sections import TABLE, pdf_of_all, write_plots, write_sections
 from retinatriage.care.wording import NEVER_INSTEAD_OF_AN_EXAM
 from retinatriage.plots.palette import LIGHT, Palette
 from retinatriage.plots.performance import PLOTS, Summaries
@@ -28,7 +27,7 @@ def pdf(validation: Validation, recalibration: Recalibration | None = None) -> b
 
 
 def _heading(page: Page, validation: Validation) -> float:
-    return page.heading("Local validation", str(validation.date), "", text.title(validation), 10)
+    return page.heading("Local validation", str(validation.date), text.title(validation), "", 10)
 
 
 def _first(validation: Validation, recalibration: Recalibration | None, page: Page) -> float:

@@ -1,10 +1,13 @@
-"""Report, handout, note and FHIR file for the result on screen."""
+"""Report, handout, referral letter, note and FHIR file for the result on screen."""
 
 from collections.abc import Callable, Mapping
 from datetime import date
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QObject, QSize, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QLayout, QWidget
 
 from retinatriage.care.result import Assessment
 from retinatriage.files import write_whole
@@ -14,30 +17,63 @@ from retinatriage_gui.widgets.dialogs import file_to_write
 from retinatriage_gui.widgets.parts import button, row
 from retinatriage_gui.widgets.result import Result
 
+GAP = 4
+
+
+class CurrentPlan(QObject):
+    """Stands in for a `Result` on a page that shows the plan in another form."""
+
+    changed = Signal()
+    assessment: Assessment | None = None
+
+    def show_assessment(self, assessment: Assessment | None) -> None:
+        self.assessment = assessment
+        self.changed.emit()
+
 
 class PaperButtons(QWidget):
     def __init__(
         self,
         context: Context,
-        result: Result,
+        result: Result | CurrentPlan,
         patient: Callable[[], tuple[str, str]],
         dates: Callable[[], Mapping[str, date]],
         fetch: Callable[[Callable[[Assessment], object]], object] | None = None,
+        once_saved: Callable[[Callable[[], object]], object] = lambda go_on: go_on(),
     ) -> None:
         """`patient` gives the ID and the name, and `dates` the days of inputs that are older than the visit.
 
-        `fetch` hands over the assessment to use in place of the one on screen.
+        `fetch` hands over the assessment to use in place of the one on screen. `once_saved` puts what is typed on
+        record, since a referral letter is written from the record.
         """
         super().__init__()
         self._context, self._result, self._patient, self._dates, self._fetch = context, result, patient, dates, fetch
         self.report = button("Report…", partial(self._send, partial(self._preview, "report")), keys="Ctrl+P")
         self.handout = button("Handout…", partial(self._send, partial(self._preview, "handout")), keys="Ctrl+Shift+P")
+        self.referral = button("Referral letter…", partial(once_saved, self._write_referral), keys="Ctrl+Shift+L")
         self.note = button("Copy note", partial(self._send, self._copy_note), keys="Ctrl+Shift+C")
         self.fhir = button("FHIR…", partial(self._send, self._save_fhir))
         self.fhir.setToolTip("Save the result as a FHIR file for the health record")
-        self.setLayout(row(self.report, self.handout, self.note, self.fhir, gap=4))
+        self._pages = row(self.report, self.handout, self.referral, gap=GAP)
+        self._exports = row(self.note, self.fhir, gap=GAP)
+        self._rows = row(self._pages, self._exports, gap=GAP)
+        self._rows.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
+        self.setLayout(self._rows)
         result.changed.connect(self._follow_result)
         self._follow_result()
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(self._pages.sizeHint().width(), super().minimumSizeHint().height())
+
+    def sizeHint(self) -> QSize:
+        return QSize(
+            self._pages.sizeHint().width() + GAP + self._exports.sizeHint().width(), super().sizeHint().height()
+        )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Take two rows where one does not fit."""
+        fits = self.width() >= self.sizeHint().width()
+        self._rows.setDirection(QBoxLayout.Direction.LeftToRight if fits else QBoxLayout.Direction.TopToBottom)
 
     def _follow_result(self) -> None:
         self.note.setText("Copy note")
@@ -59,6 +95,11 @@ class PaperButtons(QWidget):
         preview.on_sent = partial(self._audit, patient_id, kind)
         preview.open()
 
+    def _write_referral(self) -> None:
+        from retinatriage_gui.widgets.referral_letter import open_referral_letter
+
+        open_referral_letter(self, self._context, self._patient()[0])
+
     def _copy_note(self, patient_id: str, name: str, assessment: Assessment) -> None:
         from retinatriage.care.paper.note import note
 
@@ -67,14 +108,14 @@ class PaperButtons(QWidget):
         self._audit(patient_id, "note")
 
     def _save_fhir(self, patient_id: str, name: str, assessment: Assessment) -> None:
-        from retinatriage.exchange.messages.export import fhir_bundle
+        def write(path: Path) -> None:
+            from retinatriage.exchange.messages.export import fhir_bundle
+
+            write_whole(path, fhir_bundle(assessment, patient_id, name, dates))
 
         dates = self._dates()
         if path := file_to_write(self, "Save as FHIR", f"risk-assessment-{assessment.date}.json"):
-            self._context.engine.run(
-                lambda: write_whole(path, fhir_bundle(assessment, patient_id, name, dates)),
-                lambda _: self._audit(patient_id, "FHIR file"),
-            )
+            self._context.engine.run(partial(write, path), lambda _: self._audit(patient_id, "FHIR file"))
 
     def _audit(self, patient_id: str, what: str) -> None:
         if patient_id:

@@ -1,33 +1,41 @@
-"""A page as it will print, with buttons to print it or to save it as a PDF."""
+"""The report or the handout as it will print."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import date
 from functools import partial
+from io import BytesIO
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QPixmap
-from PySide6.QtPrintSupport import QPrintDialog, QPrinter
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtPrintSupport import QPrinter
+from PySide6.QtWidgets import QWidget
 
+from retinatriage.care.paper.handout_numbers import has_forecast
 from retinatriage.care.paper.translations import languages
 from retinatriage.care.result import Assessment
+from retinatriage.care.what_if import INPUTS, in_todays_unit, usual_goals
+from retinatriage.errors import RefusedError
 from retinatriage.files import write_whole
+from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage_gui.context import Context
-from retinatriage_gui.widgets.dialogs import file_to_write
 from retinatriage_gui.widgets.fields import Select
-from retinatriage_gui.widgets.parts import STRETCH, button, column, label, row, scrolling
+from retinatriage_gui.widgets.form_dialog import Line
+from retinatriage_gui.widgets.paper_dialog import PaperDialog
+from retinatriage_gui.widgets.parts import label, say
 from retinatriage_gui.widgets.plot import SCREEN_DPI, as_image
-from retinatriage_gui.widgets.printing import print_page
-from retinatriage_gui.worker import Latest
+from retinatriage_gui.widgets.printing import PrintJob
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PRINT_DPI = 300
+STRIP_ROWS = 300
+"""Drawing or printing a whole page of pixels in one call takes long enough to freeze the window."""
 
 
-class Preview(QDialog):
+class Preview(PaperDialog):
     def __init__(
         self,
         parent: QWidget,
@@ -39,84 +47,123 @@ class Preview(QDialog):
         dates: Mapping[str, date] | None = None,
     ) -> None:
         """`kind` is `report` or `handout`. `dates` holds the day of each input that is older than the assessment."""
-        super().__init__(parent)
-        self.setWindowTitle(f"Print preview: {kind}")
-        self._kind, self._assessment, self._patient = kind, assessment, (patient_id, name)
-        self._dates = dates or {}
+        sheet, language = label("Drawing the page…", "muted"), Select()
+        goals = _goal_fields(assessment) if kind == "handout" and has_forecast(assessment) else {}
+        super().__init__(parent, context, kind, f"{kind}-{assessment.date}.pdf", sheet, language, *goals.values())
+        self.sheet, self.language, self.goals = sheet, language, goals
+        self._kind, self._assessment, self._patient, self._dates = kind, assessment, (patient_id, name), dates
         self.on_sent: Callable[[], object] = lambda: None
-        """Called once the page has left the app, on paper or in a file. No signal: the dialog may be gone by then."""
-        self._engine, self._latest = context.engine, Latest(context.engine)
-        self.sheet = label("Drawing the page…", "muted")
-        self.sheet.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.sheet.setAccessibleName(f"The {kind} as it will print")
-        self.language = Select()
-        self.language.setAccessibleName("Language")
-        for code, language in languages().items():
-            self.language.addItem(language, code)
-        self.language.currentIndexChanged.connect(self._draw)
-        send = button("Print…", self._ask_printer, "primary")
-        send.setDefault(True)
-        self.save_button = button("Save PDF…", self._save)
-        buttons = row(self.language, STRETCH, button("Close", self.reject), self.save_button, send)
-        self.setLayout(column(scrolling(self.sheet), buttons, margins=(12, 12)))
-        self.language.setVisible(kind == "handout")
-        send.setFocus()
+        """Called once the page has left the app, on paper or in a file."""
+        sheet.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        sheet.setAccessibleName(f"The {kind} as it will print")
+        language.setAccessibleName("Language")
+        for code, in_itself in languages().items():
+            language.addItem(in_itself, code)
+        language.setVisible(kind == "handout")
+        language.currentIndexChanged.connect(self.redraw)
+        for goal in goals.values():
+            goal.edit.textChanged.connect(self.redraw_soon)
+        self.redraw()
 
-        self.resize(840, parent.window().height() - 40)
-        self.finished.connect(self._latest.cancel)
-        self.finished.connect(self.deleteLater)
-        self._draw()
+    def redraw(self) -> None:
+        def draw() -> QImage | RefusedError:
+            try:
+                return _image(figure, SCREEN_DPI * ratio)
+            except RefusedError as error:
+                return error
+
+        figure, ratio = self._figure(), self.devicePixelRatio()
+        self._latest.run(draw, self._show)
 
     def print_on(self, printer: QPrinter) -> None:
-        def send(image: QImage) -> None:
-            printer.setFullPage(True)
-            print_page(printer, partial(_paint_centred, image))
-            sent()
+        def send(strips: list[QImage]) -> None:
+            job = PrintJob(self, printer, [[partial(_paint_strips, strips)]])
+            job.finished.connect(lambda _: self._sent("Printed."))
+            job.failed.connect(self.failed)
 
-        language, sent = self.language.currentData(), self.on_sent
-        # Not as the latest job, which closing the dialog or choosing a language would call off.
-        self._engine.run(lambda: self._image(language, PRINT_DPI), send)
+        self.start_sending("Printing")
+        self._context.engine.run(partial(_strips, self._figure()), send, self.failed)
 
-    def _figure(self, language: str) -> "Figure":
-        from retinatriage.care.paper.handout import handout
-        from retinatriage.care.paper.report import report
-
-        if self._kind == "handout":
-            return handout(self._assessment, language, *self._patient)
-        return report(self._assessment, *self._patient, self._dates)
-
-    def _image(self, language: str, dpi: float) -> QImage:
-        figure = self._figure(language)
-        figure.set_dpi(dpi)
-        return as_image(figure)
-
-    def _draw(self) -> None:
-        def show(image: QImage) -> None:
-            image.setDevicePixelRatio(ratio)
-            self.sheet.setPixmap(QPixmap.fromImage(image))
-
-        language, ratio = self.language.currentData(), self.devicePixelRatio()
-        self._latest.run(lambda: self._image(language, SCREEN_DPI * ratio), show)
-
-    def _ask_printer(self) -> None:
-        printer = QPrinter(QPrinter.PrinterMode.HighResolution)
-        if QPrintDialog(printer, self).exec():
-            self.print_on(printer)
-
-    def _save(self) -> None:
+    def save_to(self, path: Path) -> None:
         def write() -> None:
             from retinatriage.care.paper.page import pdf
 
-            assert path
-            write_whole(path, pdf(self._figure(language)))
+            write_whole(path, pdf(figure()))
 
-        language = self.language.currentData()
-        if path := file_to_write(self, "Save as PDF", f"{self._kind}-{self._assessment.date}.pdf"):
-            sent = self.on_sent
-            self._engine.run(write, lambda _: sent())
+        figure = self._figure()
+        self.start_sending("Writing")
+        self._context.engine.run(write, lambda _: self._sent(f"Saved as {path}, which is not encrypted."), self.failed)
+
+    def _figure(self) -> Callable[[], "Figure"]:
+        """Return what draws the page, as it is now chosen, on the engine's thread."""
+        kind, assessment, patient, dates = self._kind, self._assessment, self._patient, self._dates
+        letterhead, language = self.letterhead.typed(), self.language.currentData()
+        goals = {
+            name: in_todays_unit(assessment, name, line.text()) for name, line in self.goals.items() if line.text()
+        }
+
+        def draw() -> "Figure":
+            from retinatriage.care.paper.handout import handout
+            from retinatriage.care.paper.report import report
+
+            if kind == "handout":
+                return handout(assessment, language, *patient, letterhead, goals)
+            return report(assessment, *patient, dates, letterhead)
+
+        return draw
+
+    def _show(self, drawn: QImage | RefusedError) -> None:
+        if isinstance(drawn, RefusedError):
+            self.sheet.clear()
+            say(self.problem, str(drawn))
+            return
+        drawn.setDevicePixelRatio(self.devicePixelRatio())
+        self.sheet.setPixmap(QPixmap.fromImage(drawn))
+        say(self.problem, "")
+
+    def _sent(self, news: str) -> None:
+        self.on_sent()
+        self.finish_sending(news)
 
 
-def _paint_centred(image: QImage, painter: QPainter) -> None:
-    paper = painter.viewport()
-    size = image.size().scaled(paper.size(), Qt.AspectRatioMode.KeepAspectRatio)
-    painter.drawImage(QRect((paper.width() - size.width()) // 2, 0, size.width(), size.height()), image)
+def _goal_fields(assessment: Assessment) -> dict[str, Line]:
+    now, goals = assessment.all_inputs, usual_goals(assessment)
+    return {
+        name: Line(f"What if: goal for {CATALOGUE[name].in_sentence}, now {now[name].shown}", goals.get(name, ""))
+        for name in INPUTS
+        if name in now
+    }
+
+
+def _image(draw: Callable[[], "Figure"], dpi: float) -> QImage:
+    figure = draw()
+    figure.set_dpi(dpi)
+    return as_image(figure)
+
+
+def _strips(draw: Callable[[], "Figure"]) -> list[QImage]:
+    """Return the page for a printer. Each strip overlaps the next by a row, so that no seam shows."""
+    from matplotlib.transforms import Bbox
+
+    figure, strips = draw(), []
+    width, height = (round(inches * PRINT_DPI) for inches in figure.get_size_inches())
+    for top in range(height, 0, -STRIP_ROWS):
+        rows = min(STRIP_ROWS + 1, top)
+        # The hundredth of a pixel keeps rounding from losing a whole one.
+        area = Bbox.from_bounds(*(each / PRINT_DPI for each in (0, top - rows, width + 0.01, rows + 0.01)))
+        figure.savefig(raw := BytesIO(), format="raw", dpi=PRINT_DPI, bbox_inches=area)
+        pixels = raw.getvalue()  # The image does not keep its bytes alive.
+        strip = QImage(pixels, width, rows, QImage.Format.Format_RGBA8888)
+        strips.append(strip.convertToFormat(QImage.Format.Format_RGB32))
+    return strips
+
+
+def _paint_strips(strips: list[QImage], painter: QPainter) -> Iterator[None]:
+    """Paint a page from the top of the paper, centred."""
+    paper, width = painter.viewport(), strips[0].width()
+    height = STRIP_ROWS * (len(strips) - 1) + strips[-1].height()
+    scale = min(paper.width() / width, paper.height() / height)
+    left = (paper.width() - scale * width) / 2
+    for place, strip in enumerate(strips):
+        painter.drawImage(QRectF(left, scale * place * STRIP_ROWS, scale * width, scale * strip.height()), strip)
+        yield

@@ -1,27 +1,47 @@
+from dataclasses import replace
+from datetime import date
+
+import pytest
+
+from retinatriage import assess
 from retinatriage.care.paper.note import note
-from retinatriage.care.wording import NEVER_INSTEAD_OF_AN_EXAM
+from retinatriage.care.wording import WITHOUT_RECORD
 
 
-def test_the_note_gives_the_action_then_the_risks_then_what_they_rest_on(assessed):
-    text = note(assessed(), "T-1", "<b>测试</b>")
-    pieces = [
-        "2026-06-15\nPatient: <b>测试</b>\nID: T-1",
-        "Action (due): Book an eye exam now.",
-        "Any retinopathy: about 35 in 100 people like this (range 28 to 43).",
-        "Referable retinopathy: about 7 in 100",
-        "Missing: urine ACR",
-        "HbA1c: 75 mmol/mol",
-        "labs, version 0.retired",
-        NEVER_INSTEAD_OF_AN_EXAM,
+def test_the_note_gives_the_values_then_the_risks_then_the_action(assessed):
+    assert note(assessed(), "T-1", "<b>测试</b>", {"hba1c": date(2026, 1, 5)}).splitlines() == [
+        "Diabetic eye triage, 2026-06-15: <b>测试</b>, ID T-1",
+        "Diabetes for 12 years; HbA1c 75 mmol/mol (2026-01-05); BP systolic 148 mmHg.",
+        "Estimated risk (labs 0.retired): any retinopathy 35 in 100; referable retinopathy 7 in 100.",
+        f"Action (due): Book an eye exam now. {assessed().action.reasons[0]}",
     ]
-    assert sorted(pieces, key=text.index) == pieces
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {},
+        {"last_exam_date": date.today(), "last_exam_grade": "mild"},
+        {"last_exam_date": date.today(), "right_grade": "severe", "left_grade": "mild", "known_oedema": "yes"},
+        {"right_acuity": "6/6", "left_acuity": "6/9"},
+    ],
+)
+def test_the_note_has_about_60_words(more):
+    result = assess(age=58, diabetes_years=12, hba1c=8.4, systolic_bp=146, diastolic_bp=84, **more)
+    assert 45 <= len(note(result, "T-1", "Ann Fictional").split()) <= 75
+
+
+def test_the_note_keeps_a_doubt_about_the_score_and_about_the_record(assessed):
+    assert "less certain" in note(assessed(warnings=("Outside.",)))
+    result = assessed()
+    locked = replace(result, action=replace(result.action, reasons=(*result.action.reasons, WITHOUT_RECORD)))
+    assert WITHOUT_RECORD in note(locked)
 
 
 def test_a_note_without_a_score_or_a_name_says_why_and_has_no_empty_fields(assessed):
-    text = note(assessed(None, warnings=("No score: retinopathy is already known.",), last_exam_grade="severe"))
-    assert "Action (refer)" in text
-    assert "No score: retinopathy is already known." in text
-    assert not any(piece in text for piece in ("in 100", "Patient:", "ID:", "\n\n\n"))
+    text = note(assessed(None, warnings=("No score: too young.",)))
+    assert "No score: too young." in text
+    assert not any(piece in text for piece in ("in 100", "ID", "\n\n"))
 
 
 def test_a_line_break_in_a_name_cannot_pass_for_a_line_of_the_note(assessed):

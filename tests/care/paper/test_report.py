@@ -1,3 +1,4 @@
+from datetime import date
 from itertools import combinations
 
 import pytest
@@ -6,23 +7,25 @@ from matplotlib.text import Text
 
 from retinatriage import RefusedError, assess
 from retinatriage.care.paper.handout import handout
-from retinatriage.care.paper.report import report
-from retinatriage.care.wording import NEVER_INSTEAD_OF_AN_EXAM, forecast_sentence, in_100, likely_range
-from retinatriage.inputs.catalogue import CATALOGUE
-from retinatriage.models.library import load_model
+from retinatriage.care.paper.report import LIMITS, report
+from retinatriage.care.wording import likely_range
+from retinatriage.inputs.catalogue import CATALOGUE, SYMPTOM_DETAILS, SYMPTOMS
+from retinatriage.inputs.symptoms import described
+from retinatriage.inputs.vision import PER_EYE
 
 
-def test_the_report_holds_the_action_risks_waterfalls_inputs_model_and_limits(text_of):
-    assessment = assess(age=58, diabetes_years=12, hba1c="64 mmol/mol", hemoglobin="12,5")
-    text = text_of(report(assessment, "T-1", "Fictional Example"))
-    expected = ["T-1", "Fictional Example", assessment.action.text, *assessment.action.reasons, "12,5 g/dL"]
-    expected += [assessment.model.version, *load_model("labs").card.limits, NEVER_INSTEAD_OF_AN_EXAM, "Missing:"]
-    for estimate in assessment.present.values():
-        expected += [in_100(estimate.risk).capitalize(), likely_range(estimate), f"{estimate.risk:.1%}"]
-    expected += [forecast_sentence(assessment, outcome) for outcome in ("referable_dr", "any_dr")]
+def test_the_report_holds_the_action_values_risks_and_one_waterfall(text_of):
+    assessment = assess(birth_date="1966-01-01", diabetes_years=12, hba1c="64 mmol/mol", hemoglobin="12,5")
+    figure = report(assessment, "T-1", "Fictional Example", {"hemoglobin": date(2026, 1, 5)})
+    text = text_of(figure)
+    expected = ["T-1", "Fictional Example", "Born 1966-01-01", assessment.action.text, *assessment.action.reasons]
+    expected += ["12,5 g/dL (2026-01-05)", assessment.model.version, LIMITS, "Missing:", "Signed:"]
+    for estimate in assessment.outcomes.values():
+        expected += [f"{100 * estimate.risk:.0f} in 100", likely_range(estimate)]
     assert [piece for piece in expected if piece not in text] == []
     assert text.index(assessment.action.text) < text.index("in 100")
-    assert text.count("64 mmol/mol") == 4
+    assert text.count("This patient") == 1
+    assert sum(line.get_fontsize() < 8 for line in figure.findobj(Text)) <= 2
 
 
 def test_a_report_without_a_score_gives_the_action_and_the_reason(text_of):
@@ -33,17 +36,20 @@ def test_a_report_without_a_score_gives_the_action_and_the_reason(text_of):
     assert "in 100" not in text
 
 
-def test_an_old_result_keeps_its_numbers_and_borrows_no_other_versions_card(assessed, text_of):
+def test_an_old_result_keeps_its_numbers_and_its_version(assessed, text_of):
     text = text_of(report(assessed()))
-    assert "About 35 in 100" in text
-    assert "version 0.retired. That version is no longer installed" in text
-    assert load_model("labs").card.population not in text
+    assert "35 in 100 (range 28 to 43)" in text
+    assert "version 0.retired" in text
 
 
 def test_every_input_is_on_the_one_page(full, text_of):
     text = text_of(report(full))
     assert full.inputs.keys() == CATALOGUE.keys()
-    assert [spec.label for spec in CATALOGUE.values() if spec.label not in text] == []
+    reworded = {"birth_date": "Born 1966", "known_oedema": "Macular oedema yes"}
+    reworded |= dict.fromkeys(("last_exam_grade", "right_grade", "left_grade"), "Retinopathy ungradable ungradable")
+    reworded |= dict.fromkeys((*SYMPTOMS, *SYMPTOM_DETAILS), f"{described(full.inputs)}; also gradual symptoms")
+    reworded |= {name: each.label for name, each in PER_EYE.items()}
+    assert [name for name, spec in CATALOGUE.items() if reworded.get(name, spec.label) not in text] == []
 
 
 @pytest.mark.parametrize("name", ["W" * 100, "\ue000" * 100], ids=["wide", "undrawable"])
@@ -68,11 +74,11 @@ def test_a_name_that_no_page_could_hold_is_refused(assessed):
         report(assessed(None), name="\ue000" * 2000)
 
 
-def test_every_input_and_warning_fits_beside_the_installed_models_limits(full, text_of):
+def test_every_input_and_warning_fits_with_the_installed_model(full, text_of):
     typed = {name: entry.typed for name, entry in full.inputs.items()}
     typed |= {"known_retinopathy": "no", "known_oedema": "no", "stable_treated": "no"}
     typed |= {"birth_date": None, "diagnosis_date": None}
     assessment = assess(**typed | {"age": 20, "diabetes_years": 19, "diabetes_type": "type 1", "hba1c": 25})
     assert assessment.outcomes
     text = text_of(report(assessment, "W" * 64, "W" * 100))
-    assert [piece for piece in (*assessment.warnings, *load_model("labs").card.limits) if piece not in text] == []
+    assert [piece for piece in (*assessment.warnings, *assessment.notes) if piece not in text] == []

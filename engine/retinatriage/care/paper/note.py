@@ -1,34 +1,78 @@
-"""A plain-text note to paste into the health record."""
+"""A note of about 60 words, in plain text, to paste into the health record."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import date
 
-from retinatriage.care.paper.facts import WHAT_IT_IS, cautions, model_name, typed_inputs
-from retinatriage.care.result import Assessment
-from retinatriage.care.wording import NEVER_INSTEAD_OF_AN_EXAM, forecast_sentence, in_100, likely_range, main_reasons
+from retinatriage.care.paper.findings import Findings
+from retinatriage.care.result import REFERRALS, Assessment
+from retinatriage.care.wording import WITHOUT_RECORD, in_100
+from retinatriage.inputs.vision import DISTANCE_ACUITIES, EYES, PER_EYE
+from retinatriage.models.course.outcomes import FORECASTS, forecasts_of
 
 
 def note(assessment: Assessment, patient_id: str = "", name: str = "", dates: Mapping[str, date] | None = None) -> str:
-    head = [f"Diabetic retinopathy triage, {assessment.date}", name and f"Patient: {name}"]
-    head.append(patient_id and f"ID: {patient_id}")
-
-    action = assessment.action
-    care = [f"Action ({action.level}): {action.text}", *(f"- {reason}" for reason in action.reasons)]
-
-    risks = []
-    for outcome, estimate in assessment.present.items():
-        risks.append(f"{estimate.label}: {in_100(estimate.risk)} people like this ({likely_range(estimate)}).")
-        risks += [f"- {reason}" for reason in main_reasons(assessment, outcome)]
-    risks += [forecast_sentence(assessment, outcome) for outcome in assessment.forecast_outcomes]
-
-    inputs = "; ".join(f"{label}: {value}" for label, value in typed_inputs(assessment, dates))
-    basis = [
-        inputs and f"Inputs. {inputs}.",
-        f"Rules: {'; '.join(action.sources)}." if action.sources else "",
-        f"Retina Triage model: {model_name(assessment)}.",
-        f"{WHAT_IT_IS} {NEVER_INSTEAD_OF_AN_EXAM}" if assessment.outcomes else "",
+    """Give the findings, the risk and the action with its deciding reason. The report has the rest."""
+    findings, action = Findings.of(assessment, dates), assessment.action
+    who = ", ".join(filter(None, (name, patient_id and f"ID {patient_id}")))
+    reasons = [*action.reasons[:1], *({WITHOUT_RECORD} & {*action.reasons[1:], *assessment.warnings})]
+    lines = [
+        f"Diabetic eye triage, {assessment.date}{who and f': {who}'}",
+        _sentence(_health(findings)),
+        _sentence(_eyes(findings)),
+        _risks(assessment),
+        f"Action ({action.level}): {' '.join([action.text, *reasons])}",
+        assessment.note and f"Note: {assessment.note}",
     ]
-    parts = (head, care, risks + cautions(assessment), basis)
     # A line break inside a name must not pass for a line of the note.
-    paragraphs = ("\n".join(" ".join(line.split()) for line in part if line) for part in parts)
-    return "\n\n".join(filter(None, paragraphs)) + "\n"
+    return "".join(f"{' '.join(line.split())}\n" for line in lines if line)
+
+
+def _sentence(parts: Iterator[str]) -> str:
+    text = "; ".join(parts)
+    return text and f"{text[0].upper()}{text[1:]}."
+
+
+def _health(findings: Findings) -> Iterator[str]:
+    if "pregnancy" in findings.circumstances:
+        yield "pregnant"
+    if "diabetes_years" in findings.entries:
+        yield f"diabetes for {findings.dated('diabetes_years')}"
+    if "hba1c" in findings.entries:
+        yield f"HbA1c {findings.dated('hba1c')}"
+    if pressure := findings.blood_pressure():
+        yield f"BP {pressure}"
+
+
+def _eyes(findings: Findings) -> Iterator[str]:
+    if symptoms := findings.symptoms():
+        yield symptoms
+    if examined := findings.typed("last_exam_date"):
+        yield f"eye exam {examined}"
+    for label, *results in findings.exam_rows():
+        yield f"{label.lower()} {results[0] if len(results) == 1 else 'R {}, L {}'.format(*results)}"
+    acuities: dict[str, list[str]] = {}
+    for eye in EYES:
+        for name in findings.entries:
+            if name in DISTANCE_ACUITIES and PER_EYE[name].eye == eye:
+                acuities.setdefault(PER_EYE[name].label, []).append(f"{eye[0].upper()} {findings.dated(name)}")
+    yield from (f"{label.lower()} {', '.join(results)}" for label, results in acuities.items())
+
+
+def _risks(assessment: Assessment) -> str:
+    """Give the person's risks, or else each eye's, and the furthest forecast of the first outcome that has one."""
+    if not assessment.outcomes:
+        # Beside a referral, why there is no score is of no interest.
+        return "" if assessment.action.level in REFERRALS else " ".join(assessment.warnings[:1])
+    parts = []
+    for outcome in assessment.outcomes_of(None) or assessment.present:
+        estimate = assessment.outcomes[outcome]
+        parts.append(f"{estimate.label[0].lower()}{estimate.label[1:]} {_short(estimate.risk)}")
+        if outcome in assessment.forecast_outcomes[:1]:
+            furthest = forecasts_of(outcome)[-1]
+            parts[-1] += f" ({_short(assessment.outcomes[furthest].risk)} within {FORECASTS[furthest].period})"
+    caution = ", less certain for this patient" if set(assessment.warnings) - {WITHOUT_RECORD} else ""
+    return f"Estimated risk ({assessment.model.id} {assessment.model.version}{caution}): {'; '.join(parts)}."
+
+
+def _short(risk: float) -> str:
+    return in_100(risk).removeprefix("about ")

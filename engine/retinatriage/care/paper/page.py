@@ -17,13 +17,15 @@ from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
 
 from retinatriage.care.paper.fonts import Typeface
+from retinatriage.care.paper.letterhead import Letterhead, saved_letterhead
+from retinatriage.care.paper.translations import Words, words_in
 from retinatriage.care.result import Level
 from retinatriage.errors import RefusedError
 from retinatriage.plots.palette import LIGHT
 
 WIDTH, HEIGHT = 595, 792
 """In points: as wide as A4 and as tall as Letter, so that it prints on either at full size."""
-MARGIN = 40
+MARGIN, GUTTER, PADDING = 40, 20, 12
 LEADING = 1.35
 LONGEST_TEXT = 2000
 
@@ -44,6 +46,9 @@ class Style:
     size: float
     colour: str = LIGHT.ink
     bold: bool = False
+
+
+SMALL = Style(7.5, LIGHT.muted)
 
 
 class _Sheet(Figure):
@@ -76,7 +81,8 @@ def stating(text: str, renderer: RendererBase) -> Iterator[None]:
 class Page:
     """Places are measured from the top left margin, in points that shrink with `scale`."""
 
-    def __init__(self, scale: float) -> None:
+    def __init__(self, scale: float, letterhead: Letterhead | None = None) -> None:
+        self.letterhead = letterhead or Letterhead()
         self.figure = _Sheet((WIDTH / 72, HEIGHT / 72), facecolor=LIGHT.paper)
         self.scale = scale
         self.width, self.height = (WIDTH - 2 * MARGIN) / scale, (HEIGHT - 2 * MARGIN) / scale
@@ -120,14 +126,31 @@ class Page:
             y += style.size * LEADING
         return y
 
-    def heading(self, title: str, date: str, patient_id: str, name: str, size: float) -> float:
-        """Write what a sheet is, its date and whose it is, and return the y below."""
-        self.write(date, Style(size, LIGHT.muted), 0.7 * size, align="right")
-        y = self.write(title, Style(1.7 * size, ACCENT, bold=True), 0) + 2
-        # The name has a line to itself, where right-to-left text cannot change places with a label.
-        y = self.write(name, Style(1.2 * size), y)
-        y = self.write(patient_id and f"ID: {patient_id}", Style(size, LIGHT.muted), y)
-        return y + 0.8 * size
+    def height_of(self, text: str, style: Style) -> float:
+        """Return the height of a text that is written across the page."""
+        return len(wrap(text, style, self.width)[1]) * style.size * LEADING
+
+    def heading(
+        self, title: str, date: str, subject: str, details: str, size: float, words: Words | None = None
+    ) -> float:
+        """Write who a sheet is from, what it is, its date and whom it is about, and return the y below.
+
+        `words` are those of the page's language, if that is not English.
+        """
+        y = self.write(self.letterhead.name, Style(1.1 * size, bold=True), 0)
+        for line in self.letterhead.lines(words or words_in("en")):
+            y = self.write(line, Style(0.9 * size), y)
+        if y:
+            self.rule(y + 4)
+            y += 9
+        self.write(date, Style(size, LIGHT.muted), y + 0.6 * size, align="right")
+        y = self.write(title, Style(1.6 * size, ACCENT, bold=True), y)
+        # A name is a text of its own, in which right-to-left words cannot change places with a label.
+        subject_style, details_style = Style(1.2 * size), Style(size, LIGHT.muted)
+        if subject and text_width(subject, subject_style) + GUTTER + text_width(details, details_style) <= self.width:
+            self.write(details, details_style, y + 0.2 * size, align="right")
+            return self.write(subject, subject_style, y) + 0.6 * size
+        return self.write(details, details_style, self.write(subject, subject_style, y)) + 0.6 * size
 
     def rule(self, y: float) -> None:
         self.fill(Path.unit_rectangle().transformed(Affine2D().scale(self.width, 0.6).translate(0, y)), LIGHT.line)
@@ -146,10 +169,14 @@ class Page:
         return left, bottom, width * self.scale / WIDTH, height * self.scale / HEIGHT
 
 
-def fitted(draw: Callable[[Page], float]) -> Figure:
-    """Return the page at the largest scale at which it holds everything. `draw` returns the y that it reached."""
+def fitted(draw: Callable[[Page], float], letterhead: Letterhead | None = None) -> Figure:
+    """Return the page at the largest scale at which it holds everything. `draw` returns the y that it reached.
+
+    The letterhead is by default the saved one.
+    """
+    letterhead = letterhead or saved_letterhead()
     for scale in _SCALES:
-        page = Page(scale)
+        page = Page(scale, letterhead)
         if draw(page) <= page.height:
             for drawing in page.drawings:
                 drawing(page.figure)

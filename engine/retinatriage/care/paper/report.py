@@ -1,69 +1,63 @@
-"""The clinician's one-page report. It draws on the assessment alone, and on the model's card where that is at hand."""
+"""The clinician's one-page report: the action, the findings, the risks and one waterfall."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import partial
-from itertools import zip_longest
 from math import ceil
 
 from matplotlib.figure import Figure
 
-from retinatriage.care.paper.facts import WHAT_IT_IS, cautions, model_name, typed_inputs
-from retinatriage.care.paper.page import ACCENT, LEADING, LEVEL_COLOURS, Page, Style, fitted, text_width
+from retinatriage.care.paper.facts import cautions, model_name
+from retinatriage.care.paper.findings import Findings
+from retinatriage.care.paper.letterhead import Letterhead
+from retinatriage.care.paper.page import ACCENT, GUTTER, LEVEL_COLOURS, PADDING, SMALL, Page, Style, fitted, text_width
 from retinatriage.care.paper.translations import words_in
-from retinatriage.care.result import Action, Assessment, ModelVersion
-from retinatriage.care.wording import (
-    ASSOCIATIONS,
-    DECISION_PLOT,
-    FORECASTS_REST_ON,
-    NEVER_INSTEAD_OF_AN_EXAM,
-    forecast_sentence,
-    in_100,
-    likely_range,
-    sampling_error,
-)
-from retinatriage.inputs.vision import EYES
-from retinatriage.models.card import Card
-from retinatriage.models.course.curves import curve_of
-from retinatriage.models.course.outcomes import forecasts_of
-from retinatriage.models.library import load_model, model_ids
-from retinatriage.plots.forecast import draw_forecast
+from retinatriage.care.result import Action, Assessment
+from retinatriage.care.wording import in_100, likely_range, sampling_error
+from retinatriage.models.course.outcomes import FORECASTS, forecasts_of
+from retinatriage.models.estimate import Estimate
 from retinatriage.plots.palette import LIGHT
-from retinatriage.plots.step_figures import draw_decision_plot, draw_waterfall
+from retinatriage.plots.step_figures import draw_waterfall
 
-BODY, TABLE, LABEL, SMALL = Style(9), Style(8), Style(8, LIGHT.muted), Style(7.5, LIGHT.muted)
-TITLE = Style(9, bold=True)
-GUTTER, PADDING = 20, 12
-WATERFALL_ROW = 11.5
-FORECAST_STEPS = 5
-STEPS_BY_EYE, ROW_BY_EYE = 7, 10
-"""With results for each eye, six plots or more share the page."""
-INPUT_COLUMNS = 3, 2
+BODY, LABEL, STRONG = Style(9.5), Style(9.5, LIGHT.muted), Style(9.5, bold=True)
+LABEL_WIDTH, RISK_LABEL_WIDTH = 135, 165
+WATERFALL_STEPS, WATERFALL_ROW, WATERFALL_TEXT = 5, 14, 9
+LIMITS = "Risks are estimates without clinical validation. They never replace or delay an eye exam."
 
 
 def report(
-    assessment: Assessment, patient_id: str = "", name: str = "", dates: Mapping[str, date] | None = None
+    assessment: Assessment,
+    patient_id: str = "",
+    name: str = "",
+    dates: Mapping[str, date] | None = None,
+    letterhead: Letterhead | None = None,
 ) -> Figure:
-    return fitted(partial(_draw, assessment, patient_id, name, typed_inputs(assessment, dates)))
+    """`dates` holds the days of inputs that are older than the visit. The letterhead is by default the saved one."""
+    return fitted(partial(_draw, assessment, patient_id, name, Findings.of(assessment, dates)), letterhead)
 
 
-def _draw(assessment: Assessment, patient_id: str, name: str, inputs: Sequence[tuple[str, str]], page: Page) -> float:
-    y = page.heading("Diabetic retinopathy triage", str(assessment.date), patient_id, name, 10)
+def _draw(assessment: Assessment, patient_id: str, name: str, findings: Findings, page: Page) -> float:
+    born = findings.typed("birth_date")
+    identifiers = " · ".join(filter(None, (patient_id and f"ID: {patient_id}", born and f"Born {born}")))
+    y = page.heading("Diabetic eye report", str(assessment.date), name, identifiers, 10)
     y = _action(page, assessment.action, y)
-    y = _section(page, "Risk", y)
+    y = _eyes(page, findings, _section(page, "Eyes", y))
+    if assessment.note:
+        y = page.write(assessment.note, BODY, _section(page, "Clinician’s note", y))
+    if values := findings.other_values(but="birth_date"):
+        y = _values(page, values, _section(page, "Values", y))
+    if assessment.outcomes or cautions(assessment):
+        y = _section(page, "Risk, among people like this patient" if assessment.outcomes else "Remarks", y)
     if assessment.outcomes:
-        y = _risks(page, assessment, y)
+        y = _waterfall(page, assessment, _risks(page, assessment, y))
     y = _paragraphs(page, cautions(assessment), BODY, y)
-    if inputs:
-        y = _inputs(page, inputs, _section(page, "Inputs, as typed", y))
-    y = _paragraphs(page, _limits(assessment), SMALL, _section(page, "Model and limits", y))
-    return page.write(words_in("en")["undrawable"], TABLE, y) if page.has_undrawable else y
+    return _foot(page, assessment, y)
 
 
 def _section(page: Page, title: str, y: float) -> float:
-    y = page.write(title, Style(9.5, ACCENT, bold=True), y + 10)
+    y = page.write(title, Style(10.5, ACCENT, bold=True), y + 9)
     page.rule(y + 1)
-    return y + 6
+    return y + 5
 
 
 def _paragraphs(page: Page, texts: Iterable[str], style: Style, y: float, x: float = 0) -> float:
@@ -74,119 +68,93 @@ def _paragraphs(page: Page, texts: Iterable[str], style: Style, y: float, x: flo
 
 def _action(page: Page, action: Action, top: float) -> float:
     ink, tint = LEVEL_COLOURS[action.level]
-    inner = page.width - 2 * PADDING
-    y = top + PADDING - 3
+    y = top + PADDING - 5
     if action.next_exam:
-        if str(action.next_exam) not in action.text:
-            page.write(f"Next exam: {action.next_exam}", Style(9, ink), y, PADDING, inner, "right")
-        y = page.write(action.level.upper(), Style(9, ink, bold=True), y, PADDING) + 2
-    y = page.write(action.text, Style(13, bold=True), y, PADDING, inner) + 4
-    y = _paragraphs(page, action.reasons, BODY, y, PADDING) + PADDING - 4
+        y = page.write(action.level.upper(), Style(9, ink, bold=True), y, PADDING)
+    y = page.write(action.text, Style(13, bold=True), y, PADDING, page.width - 2 * PADDING) + 3
+    y = _paragraphs(page, action.reasons, BODY, y, PADDING) + PADDING - 6
     page.panel(top, y, tint, ink)
     return y
 
 
-def _risks(page: Page, assessment: Assessment, y: float) -> float:
-    """Draw the person's outcomes two abreast, then the eyes side by side with decision plots last, then forecasts."""
-    person = [(name, False) for name in assessment.outcomes_of(None)]
-    sides = [assessment.outcomes_of(eye) for eye in EYES]
-    if max(map(len, sides)) == 1:
-        sides = [names * 2 for names in sides]
-    last = max(map(len, sides))
-    right, left = ([(name, place == last) for place, name in enumerate(names, 1)] for names in sides)
-    for pair in (*zip_longest(person[::2], person[1::2]), *zip_longest(right, left)):
-        y = max(_risk(page, assessment, plot[0], plot[1], side, y) for side, plot in enumerate(pair) if plot)
-    y = _forecasts(page, assessment, y)
-    how = [
-        "Steps are in percentage points.",
-        sampling_error(*assessment.outcomes.values()),
-        DECISION_PLOT if assessment.is_by_eye else "",
-        ASSOCIATIONS,
-        FORECASTS_REST_ON if assessment.course else "",
-    ]
-    y = page.write(" ".join(filter(None, how)), SMALL, y) + 5
-    return page.write(NEVER_INSTEAD_OF_AN_EXAM, BODY, y) + 2
+def _row(page: Page, cells: Sequence[str], y: float, label_width: float, style: Style = BODY) -> float:
+    """Write a label, and share the rest of the width among the other cells."""
+    label, *rest = cells
+    width = (page.width - label_width) / len(rest)
+    below = [page.write(label, LABEL, y, 0, label_width - 6)]
+    below += (page.write(cell, style, y, label_width + place * width, width - 6) for place, cell in enumerate(rest))
+    return max(below) + 1
 
 
-def _forecasts(page: Page, assessment: Assessment, y: float) -> float:
-    """Write the forecasts. Where the eyes leave room, the first has its curve and its furthest figure's waterfall."""
-    outcomes = assessment.forecast_outcomes
-    if outcomes and not assessment.is_by_eye and (curve := curve_of(assessment.outcomes, outcomes[0])):
-        furthest, width = assessment.outcomes[forecasts_of(outcomes[0])[-1]], (page.width - GUTTER) / 2
-        page.write(f"{curve.label} from today", TITLE, y, 0, width)
-        top = page.write(furthest.label, TITLE, y, width + GUTTER, width) + 2
-        height = WATERFALL_ROW * (FORECAST_STEPS + 2)
-        page.drawings.append(partial(draw_forecast, curve=curve, box=page.area(0, top, width, height)))
-        area, size = page.area(width + GUTTER, top, width, height), SMALL.size * page.scale
-        page.drawings.append(
-            partial(
-                draw_waterfall,
-                estimate=furthest,
-                inputs=assessment.bar_inputs,
-                box=area,
-                size=size,
-                most=FORECAST_STEPS,
-            )
-        )
-        y = top + height + 4
-    return _paragraphs(page, (forecast_sentence(assessment, outcome) for outcome in outcomes), TABLE, y)
+def _eyes(page: Page, findings: Findings, y: float) -> float:
+    if symptoms := findings.symptoms():
+        y = _row(page, ("Symptoms", symptoms), y, LABEL_WIDTH)
+    for cells in findings.eye_table():
+        y = _row(page, cells, y, LABEL_WIDTH, BODY if cells[0] else STRONG)
+    return y
 
 
-def _risk(page: Page, assessment: Assessment, outcome: str, as_decision: bool, side: int, y: float) -> float:
-    estimate, width = assessment.outcomes[outcome], (page.width - GUTTER) / 2
-    x, steps, row = side * (width + GUTTER), len(estimate.contributions), WATERFALL_ROW
-    top = page.write(estimate.label, TITLE, y, x, width)
-    number, span = in_100(estimate.risk).capitalize(), likely_range(estimate)
-    if assessment.is_by_eye:
-        steps, row = min(steps, STEPS_BY_EYE), ROW_BY_EYE
-        page.write(span, Style(9, LIGHT.muted), top + 3, x, width, "right")
-        top = page.write(f"{number} like this", Style(12), top, x, width) + 1
-    else:
-        top = page.write(number, Style(16), top, x, width)
-        top = page.write(f"people like this ({span})", Style(9, LIGHT.muted), top, x, width) + 4
-    height, draw = row * (steps + 2), draw_decision_plot if as_decision else draw_waterfall
-    area, size = page.area(x, top, width, height), SMALL.size * page.scale
-    page.drawings.append(
-        partial(draw, estimate=estimate, inputs=assessment.bar_inputs, box=area, size=size, most=steps)
-    )
-    return top + height + 5
-
-
-def _inputs(page: Page, inputs: Sequence[tuple[str, str]], top: float) -> float:
-    """Write the inputs: short values in narrow columns, longer ones in wider columns, and the rest a line each."""
-    for columns in INPUT_COLUMNS:
-        width = (page.width - GUTTER * (columns - 1)) / columns
-        short = [(label, value) for label, value in inputs if text_width(f"{label} - {value}", TABLE) <= width]
-        rows = ceil(len(short) / columns)
-        for index, (label, value) in enumerate(short):
-            x, y = index // rows * (width + GUTTER), top + index % rows * TABLE.size * LEADING
+def _values(page: Page, values: Sequence[tuple[str, str]], top: float) -> float:
+    """Write the values in two columns, or in three on a page that has shrunk. A long one gets a line of its own."""
+    columns = 2 if page.scale > 0.7 else 3
+    width = (page.width + GUTTER) / columns - GUTTER
+    short = [(label, value) for label, value in values if text_width(f"{label} - {value}", BODY) <= width]
+    rows, bottom = ceil(len(short) / columns), top
+    for column in range(columns):
+        x, y = column * (width + GUTTER), top
+        for label, value in short[column * rows : (column + 1) * rows]:
             page.write(label, LABEL, y, x, width)
-            page.write(value, TABLE, y, x, width, "right")
-        top, inputs = top + rows * TABLE.size * LEADING, [each for each in inputs if each not in short]
-    for label, value in inputs:
-        page.write(label, LABEL, top)
-        top = page.write(value, TABLE, top, text_width(label, LABEL) + PADDING)
-    return top
+            y = page.write(value, BODY, y, x, width, "right")
+        bottom = max(bottom, y)
+    for cells in values:
+        if cells not in short:
+            bottom = _row(page, cells, bottom, LABEL_WIDTH)
+    return bottom
 
 
-def _limits(assessment: Assessment) -> list[str]:
-    texts = [f"Retina Triage model: {model_name(assessment)}."]
-    if assessment.outcomes:
-        cards = [_card(model) for model in (assessment.model, *assessment.other_models)]
-        installed, said = [card for card in cards if card], " ".join(assessment.notes)
-        limits = dict.fromkeys(limit for card in installed for limit in card.limits if limit not in said)
-        texts += [card.population for card in installed]
-        if len(installed) < len(cards):
-            texts.append("That version is no longer installed. The numbers are those that it gave on the day.")
-        texts.append(" ".join(limits) or WHAT_IT_IS)
-    if assessment.action.sources:
-        texts.append(f"Rules, which the clinic must review: {'; '.join(assessment.action.sources)}.")
-    return [text for text in texts if text]
+def _risks(page: Page, assessment: Assessment, y: float) -> float:
+    """Write a row for each outcome: the risk today, with its range, and any forecasts."""
+    with_forecasts = assessment.forecast_outcomes
+    periods = [FORECASTS[name].period for outcome in with_forecasts[:1] for name in forecasts_of(outcome)]
+    label_width = max(RISK_LABEL_WIDTH, *(text_width(each.label, LABEL) + 8 for each in assessment.present.values()))
+    label_width = min(label_width, page.width / 2)
+    if periods:
+        y = _row(page, ("", "Today", *(f"In {period}" for period in periods)), y, label_width, STRONG)
+    for outcome, estimate in assessment.present.items():
+        if outcome in with_forecasts:
+            estimates = [estimate, *(assessment.outcomes[name] for name in forecasts_of(outcome))]
+            y = _row(page, (estimate.label, *map(_count, estimates)), y, label_width) - 2
+            y = _row(page, ("", *map(likely_range, estimates)), y, label_width, Style(8.5, LIGHT.muted)) + 1
+        else:
+            y = _row(page, (estimate.label, f"{_count(estimate)} ({likely_range(estimate)})"), y, label_width)
+    return y
 
 
-def _card(model: ModelVersion) -> Card | None:
-    """Return a model's card if that very version is installed. Another would not describe these numbers."""
-    if model.id not in model_ids():
-        return None
-    pack = load_model(model.id)
-    return pack.card if pack.version == model.version else None
+def _count(estimate: Estimate) -> str:
+    return in_100(estimate.risk).removeprefix("about ").replace("less than", "under").replace("more than", "over")
+
+
+def _waterfall(page: Page, assessment: Assessment, y: float) -> float:
+    """Explain the first outcome."""
+    estimate = next(iter(assessment.present.values()))
+    title = f"{estimate.label} today: what goes with a higher or lower risk, in percentage points"
+    top = page.write(title, STRONG, y + 5) + 2
+    steps = min(len(estimate.contributions), WATERFALL_STEPS)
+    height = WATERFALL_ROW * (steps + 2)
+    area, size = page.area(0, top, page.width, height), WATERFALL_TEXT * page.scale
+    page.drawings.append(
+        partial(draw_waterfall, estimate=estimate, inputs=assessment.bar_inputs, box=area, size=size, most=steps)
+    )
+    return page.write(sampling_error(estimate), SMALL, top + height + 2) + 3
+
+
+def _foot(page: Page, assessment: Assessment, y: float) -> float:
+    """Write the line to sign on and where the numbers come from, at the foot of the page if there is room."""
+    small_print = [f"{LIMITS} Retina Triage model: {model_name(assessment)}." if assessment.outcomes else ""]
+    if page.has_undrawable:
+        small_print.append(words_in("en")["undrawable"])
+    y = max(y + 16, page.height - 22 - sum(page.height_of(text, SMALL) for text in small_print))
+    y = page.write(f"Signed: {'_' * 36}   {page.letterhead.clinician}", BODY, y) + 8
+    for text in small_print:
+        y = page.write(text, SMALL, y)
+    return y

@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from retinatriage.care.paper.page import ACCENT, Page, Style, text_width
-from retinatriage.care.paper.report import BODY, GUTTER, LABEL, TABLE
+from retinatriage.care.paper.page import ACCENT, GUTTER, Page, Style, text_width
 from retinatriage.models.card_text import Section
+from retinatriage.plots.palette import LIGHT
 
+BODY, TABLE, LABEL = Style(9), Style(8), Style(8, LIGHT.muted)
 AXIS_ROOM, TITLE_ROOM = 44, 22
 WIDEST_CELL = 190
 

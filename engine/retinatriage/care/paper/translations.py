@@ -1,11 +1,14 @@
 """The words that a patient reads, one file of data for each language."""
 
 import tomllib
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
 from retinatriage.errors import RefusedError
 from retinatriage_resources import RESOURCES
+
+Words = Mapping[str, Any]
 
 
 def languages() -> dict[str, str]:

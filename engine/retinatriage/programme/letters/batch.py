@@ -7,6 +7,7 @@ from datetime import date
 from functools import cache
 from typing import Literal, NamedTuple
 
+from retinatriage.care.paper.letterhead import Letterhead, letterhead_of
 from retinatriage.care.plan import patient_state
 from retinatriage.care.record import Chart, Contact, ReferralStep
 from retinatriage.errors import RefusedError
@@ -22,13 +23,11 @@ from retinatriage.programme.worklist import Worklist
 from retinatriage.records import audit
 from retinatriage.records.history import History
 from retinatriage.records.plans import View
-from retinatriage.settings import Settings
 
 Paper = Kind | Literal["call-sheet"]
 REPEAT_DAYS = 14
 """For so long, a patient is not sent the same letter again. A result is told once."""
 NAMED_LANGUAGES = 5
-LONGEST_CLINIC_DETAIL, MOST_ADDRESS_LINES = 200, 5
 
 
 class Call(NamedTuple):
@@ -55,7 +54,7 @@ class LeftOut(NamedTuple):
 class Batch:
     kind: Paper
     today: date
-    settings: Settings
+    letterhead: Letterhead
     letters: list[Letter] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
@@ -79,7 +78,7 @@ class Batch:
         lines = [f"Letters: {len(self):,}{f' ({by_language})' if counts else ''}."]
         if self.kind == "call-sheet":
             lines = [f"Patients to call: {len(self):,}."]
-        if self.in_english:
+        if any(self.in_english):  # Not where the list has no languages at all.
             commonest = self.in_english.most_common(NAMED_LANGUAGES)
             wanted = ", ".join(f"{spelled or 'no language on record'} {count:,}" for spelled, count in commonest)
             lines.append(f"Falling back to English: {self.in_english.total():,} ({wanted}).")
@@ -90,26 +89,19 @@ class Batch:
         return lines + [f"  {reason}: {count:,}" for reason, count in self.reasons.most_common()]
 
 
-def check_letterhead(settings: Settings) -> None:
-    """Refuse a clinic's details that are missing, or too long for the head of a letter."""
-    details = {"name": settings.clinic_name, "address": settings.clinic_address, "phone": settings.clinic_phone}
-    for what, text in details.items():
-        if not text.strip():
-            raise RefusedError(f"Letters need the clinic’s {what}.")
-        if len(text) > LONGEST_CLINIC_DETAIL or len(text.splitlines()) > MOST_ADDRESS_LINES:
-            raise RefusedError(
-                f"The clinic’s {what} is over {LONGEST_CLINIC_DETAIL} characters or {MOST_ADDRESS_LINES} lines."
-            )
+def check_letterhead(letterhead: Letterhead) -> None:
+    """Refuse to post letters that nobody could answer."""
+    letterhead.require("A letter", "name", "address", "phone")
 
 
 def prepare(worklist: Worklist, view: View, kind: Paper, again: bool = False, progress: Progress = quietly) -> Batch:
     """Write to each patient of a view whom the letter fits. `again` includes those who have just had it."""
-    batch = Batch(kind, worklist.today, worklist.settings)
+    batch = Batch(kind, worklist.today, letterhead_of(worklist.settings))
     if kind == "call-sheet":
         for patient in recipients(worklist, view, progress):
             _add_call(batch, patient)
         return batch
-    check_letterhead(worklist.settings)
+    check_letterhead(batch.letterhead)
     english, *_ = known = [languages.load_language(code) for code in languages.codes()]
 
     @cache
@@ -126,7 +118,7 @@ def prepare(worklist: Worklist, view: View, kind: Paper, again: bool = False, pr
             continue
         spelled = language_of(patient.chart.details)
         language, template, falls_back = in_language(spelled)
-        batch.letters.append(write_letter(kind, patient, language, template, worklist.settings))
+        batch.letters.append(write_letter(kind, patient, language, template, batch.letterhead))
         if falls_back:
             batch.in_english[spelled] += 1
     return batch
@@ -159,11 +151,16 @@ def _audit(history: History, patients: Sequence[int], what: str) -> None:
 def _record(batch: Batch, letter: Letter, chart: Chart) -> Contact | ReferralStep:
     if batch.kind != "specialist":
         return Contact(batch.today, LETTER_SENT, letter.note)
-    referral = patient_state(chart, batch.today).referral
+    return record_of_referral(chart, batch.today, letter)
+
+
+def record_of_referral(chart: Chart, today: date, letter: Letter, to: str = "") -> Contact | ReferralStep:
+    """Return what records that a letter to a specialist went out."""
+    referral, whom = patient_state(chart, today).referral, to and f"to {', '.join(to.splitlines())}"
     if referral and referral.status == "needed":
-        return ReferralStep(batch.today, "sent", letter.causes)
+        return ReferralStep(today, "sent", letter.causes, whom)
     # Marking it as sent again would drop a booking.
-    return Contact(batch.today, "", letter.note)
+    return Contact(today, "", ", ".join(filter(None, (letter.note, whom))))
 
 
 def _why_not_again(kind: Kind, patient: Recipient) -> str:

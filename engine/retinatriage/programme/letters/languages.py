@@ -9,9 +9,10 @@ from typing import cast
 from retinatriage.care.identity import words
 from retinatriage.care.paper import translations
 from retinatriage.errors import RefusedError
-from retinatriage.paths import home
+from retinatriage.inputs.catalogue import GRADES
+from retinatriage.paths import LETTERS, home
 from retinatriage.programme.letters import templates
-from retinatriage.programme.letters.templates import ENGLISH, FOLDER, Kind
+from retinatriage.programme.letters.templates import ENGLISH, Kind
 from retinatriage_resources import RESOURCES
 
 PHRASES = "phrases"
@@ -19,6 +20,8 @@ LONGEST_NAME = 40
 _FROM_THE_HANDOUT = (
     *("language", "translation", "date", "months", "warning_title", "warning_signs", "undrawable"),
     *("urgent_now", "urgent_later", "refer_now", "refer_later", "due_now", "due_later", "routine_later"),
+    *("id", "phone_line", "clinician_line", "emergency_line"),
+    *("right_eye", "left_eye", *GRADES, "oedema", "oedema_in_this_eye", "treated"),
 )
 _NEGATIONS = {"no", "non", "not"}
 _LONGEST_CODE = 2
@@ -53,7 +56,7 @@ def items(phrase: str) -> list[str]:
 
 def codes() -> list[str]:
     """List the bundled languages, English first, and then the clinic's."""
-    found = (sorted((root / FOLDER).glob(f"*/{PHRASES}.txt")) for root in (RESOURCES, home()))
+    found = (sorted((root / LETTERS).glob(f"*/{PHRASES}.txt")) for root in (RESOURCES, home()))
     return list(dict.fromkeys([ENGLISH, *(path.parent.name for paths in found for path in paths)]))
 
 

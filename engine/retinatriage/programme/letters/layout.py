@@ -1,11 +1,14 @@
 """Letters and the call sheet, set on pages. It measures text, so it runs where matplotlib does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from textwrap import shorten
 
 from retinatriage.care.paper.fonts import find_fonts_for
+from retinatriage.care.paper.letterhead import Letterhead
 from retinatriage.care.paper.page import HEIGHT, LEADING, WIDTH, Style
 from retinatriage.care.paper.sheets import Rule, Sheet, Text, paragraph, pdf_of, runs_leftwards
+from retinatriage.care.paper.translations import words_in
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists.progress import Progress, quietly
 from retinatriage.files import write_whole
@@ -19,6 +22,12 @@ ADDRESS_TOP, ADDRESS_WIDTH, BODY_TOP = 138, 270, 246
 BODY_SIZES = (14, 13, 12, 11)
 """The largest that keeps a letter to one page is used, since many readers see poorly."""
 CLINIC, ADDRESS, PLAIN, STRONG, SMALL = Style(14, bold=True), Style(11), Style(9), Style(9, bold=True), Style(8)
+FOOT_LETTERS = 50
+CONTACT = Style(9.5)
+REFERRAL_SIZES = (10.5, 10, 9.5, 9)
+LABEL_LETTERS = 11.5
+"""The width of a table's labels, in multiples of the font size."""
+ROOM_TO_SIGN, SIGNATURE_WIDTH = 30, 220
 CALL_MARGIN = 36
 CALL_COLUMNS = {"Patient": 130, "Phone and language": 105, "Why, and what to say": 198, "Outcome": 90}
 REPORT_EVERY = 20
@@ -31,7 +40,7 @@ def lay_out(batch: Batch, progress: Progress = quietly) -> list[Document]:
     texts = [str(each) for call in batch.calls for each in call]
     texts += (text for letter in batch.letters for text in (*letter.addressee, *letter.fields.values()))
     texts += {text for letter in batch.letters for text, _ in letter.body}
-    find_fonts_for("".join(texts))
+    find_fonts_for("".join([*texts, *vars(batch.letterhead).values()]))
     if batch.calls:
         return [_call_sheet(batch, progress)]
     documents = []
@@ -66,22 +75,29 @@ def _stacked(texts: Sequence[tuple[str, Style]], x: float, y: float, width: floa
     return sheet, y
 
 
+def _letterhead(letterhead: Letterhead, words: Mapping[str, str], margin: float) -> tuple[Sheet, float]:
+    texts = [(letterhead.name, CLINIC), *((line, CONTACT) for line in letterhead.lines(words))]
+    head, y = _stacked(texts, margin, TOP, WIDTH - 2 * margin)
+    return ([*head, Rule(margin, y + 6, WIDTH - 2 * margin)], y + 14) if head else (head, y)
+
+
 def _letter(batch: Batch, letter: Letter) -> Document:
-    settings, language = batch.settings, letter.language
-    contact = f"{letter.fields['clinic_address']} · {settings.clinic_phone}"
-    head, y = _stacked([(settings.clinic_name, CLINIC), (contact, Style(10))], MARGIN, TOP, COLUMN)
-    head.append(Rule(MARGIN, y + 6, COLUMN))
-    top = max(y + 24, ADDRESS_TOP)
+    language, is_referral = letter.language, batch.kind == "specialist"
+    head, y = _letterhead(batch.letterhead, language.phrases, MARGIN)
+    top = y if is_referral else max(y + 10, ADDRESS_TOP)
     addressee, y = _stacked([(line, ADDRESS) for line in letter.addressee], MARGIN, top, ADDRESS_WIDTH)
     beside = MARGIN + ADDRESS_WIDTH + 20
     head += addressee + paragraph(letter.fields["date"], ADDRESS, beside, top, WIDTH - MARGIN - beside, right=True)[0]
-    top = y + 14 if batch.kind == "specialist" else max(y + 14, BODY_TOP)
-    attempts = (_body(letter, size, top) for size in BODY_SIZES)
-    sheets = next((each for each in attempts if len(each) == 1), None) or _body(letter, BODY_SIZES[0], top)
+    top = y + 14 if is_referral else max(y + 14, BODY_TOP)
+    sizes, signer = (REFERRAL_SIZES, batch.letterhead) if is_referral else (BODY_SIZES, None)
+    attempts = (_body(letter, size, top, signer) for size in sizes)
+    sheets = next((each for each in attempts if len(each) == 1), None) or _body(letter, sizes[0], top, signer)
     sheets[0][:0] = head
+    sender = batch.letterhead.name, batch.letterhead.phone
     for number, sheet in enumerate(sheets, 1):
         remarks = [language.say("id", id=letter.fields["id"]), language.phrases["translation"]]
         if len(sheets) > 1:
+            remarks += (shorten(text, FOOT_LETTERS, placeholder="…") for text in sender)
             remarks.insert(0, f"{number}/{len(sheets)}")
         if any(isinstance(item, Text) and item.face.undrawable for item in sheet):
             remarks.append(language.phrases["undrawable"])
@@ -89,26 +105,49 @@ def _letter(batch: Batch, letter: Letter) -> Document:
     return sheets
 
 
-def _body(letter: Letter, size: float, y: float) -> Document:
-    sheets: Document = [[]]
+def _body(letter: Letter, size: float, y: float, signer: Letterhead | None) -> Document:
+    """Set the text from `y` on. A referral, which has a `signer`, has tables, and ends in a line to sign on."""
     right = runs_leftwards("".join(text for text, _ in letter.body))
+    blocks: list[tuple[Sheet, float]] = []
     for text, bold in letter.body:
-        lines, _ = paragraph(text, Style(size, bold=bold), MARGIN, 0, COLUMN, right)
-        if not lines:
-            y += 0.7 * size
-        for line in lines:
-            if y + size * LEADING > BOTTOM:
-                sheets.append([])
-                y = TOP
-            sheets[-1].append(line._replace(y=y + size))
-            y += size * LEADING
+        style = Style(size, bold=bold)
+        if signer and "\t" in text:
+            blocks.append(_table_row(text.split("\t"), style))
+        elif lines := paragraph(text, style, MARGIN, 0, COLUMN, right)[0]:
+            blocks += (([line._replace(y=size)], size * LEADING) for line in lines)
+        else:
+            blocks.append(([], 0.7 * size))
+    if signer:
+        names, below = _stacked([(signer.clinician or signer.name, Style(size))], MARGIN, ROOM_TO_SIGN + 2, COLUMN)
+        blocks.append(([Rule(MARGIN, ROOM_TO_SIGN, SIGNATURE_WIDTH), *names], below))
+    sheets: Document = [[]]
+    for block, height in blocks:
+        if block and y + height > BOTTOM:
+            sheets.append([])
+            y = TOP
+        sheets[-1] += (item._replace(y=item.y + y) for item in block)
+        y += height
     return sheets
 
 
+def _table_row(cells: Sequence[str], style: Style) -> tuple[Sheet, float]:
+    """Set a label, and share the rest of the width among the other cells. A row without a label heads its columns."""
+    label, *rest = cells
+    label_width = LABEL_LETTERS * style.size
+    width = (COLUMN - label_width) / len(rest)
+    row, bottom = paragraph(label, style, MARGIN, 0, label_width - 6)
+    for place, cell in enumerate(rest):
+        x = MARGIN + label_width + place * width
+        lines, below = paragraph(cell, style if label else Style(style.size, bold=True), x, 0, width - 6)
+        row, bottom = row + lines, max(bottom, below)
+    return row, bottom
+
+
 def _call_sheet(batch: Batch, progress: Progress) -> Document:
-    title = " · ".join(filter(None, (f"Call sheet of {batch.today}", batch.settings.clinic_name)))
     width = WIDTH - 2 * CALL_MARGIN
-    head, y = paragraph(title, CLINIC, CALL_MARGIN, TOP, width)
+    head, y = _letterhead(batch.letterhead, words_in("en"), CALL_MARGIN)
+    title, y = paragraph(f"Call sheet of {batch.today}", Style(12, bold=True), CALL_MARGIN, y, width)
+    head += title
     headers, top = _row([[(header, STRONG)] for header in CALL_COLUMNS], y + 6)
     sheets, y = [head + headers], top
     for done, call in enumerate(batch.calls):

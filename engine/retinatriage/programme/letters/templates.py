@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from retinatriage.errors import RefusedError
 from retinatriage.files import write_own
-from retinatriage.paths import home, make_home
+from retinatriage.paths import LETTERS, home, make_home
 from retinatriage.pending_audit import defer_event
 from retinatriage_resources import RESOURCES
 
@@ -21,10 +21,13 @@ TITLES = {
     "referral": "Referral, to the patient",
     "specialist": "Referral, to the specialist",
 }
-FOLDER, ENGLISH, HEADING = "letters", "en", "# "
+ENGLISH, HEADING = "en", "# "
 LONGEST_TEMPLATE = 10_000
 
-_SHARED_FIELDS = ("name", "id", "birth_date", "date", "due_date", "clinic_name", "clinic_address", "clinic_phone")
+_SHARED_FIELDS = (
+    *("name", "id", "birth_date", "date", "due_date"),
+    *("clinic_name", "clinic_address", "clinic_phone", "clinic_emergency", "clinician"),
+)
 REQUIRED_FIELDS: dict[Kind, tuple[str, ...]] = {
     "invitation": ("what_to_do",),
     "reminder": ("what_to_do",),
@@ -70,12 +73,12 @@ def check_template(kind: Kind, text: str, where: str) -> None:
 
 def original_text(language: str, name: str) -> str | None:
     """Return the bundled text of a kind of letter, or of the phrases, if this language has one."""
-    path = RESOURCES / FOLDER / language / f"{name}.txt"
+    path = RESOURCES / LETTERS / language / f"{name}.txt"
     return path.read_text("utf-8") if path.is_file() else None
 
 
 def own_path(language: str, name: str) -> Path:
-    return home() / FOLDER / language / f"{name}.txt"
+    return home() / LETTERS / language / f"{name}.txt"
 
 
 def own_text(language: str, name: str) -> str | None:

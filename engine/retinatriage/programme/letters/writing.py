@@ -5,21 +5,18 @@ from dataclasses import dataclass
 from datetime import date
 
 from retinatriage.care.identity import words
+from retinatriage.care.paper.findings import Findings
+from retinatriage.care.paper.letterhead import Letterhead
 from retinatriage.care.rules import referral_deadline
 from retinatriage.care.state import PatientState
-from retinatriage.inputs.catalogue import CATALOGUE, EYE_GRADES
-from retinatriage.inputs.vision import DISTANCE_ACUITIES
 from retinatriage.programme.contacts import INVITATION_NOTE, RESULT_NOTE
-from retinatriage.programme.letters.columns import address_of, language_of
+from retinatriage.programme.letters import specialist
+from retinatriage.programme.letters.columns import address_of
 from retinatriage.programme.letters.languages import Language, items
 from retinatriage.programme.letters.recipients import Recipient, eye_grades
 from retinatriage.programme.letters.templates import HEADING, Kind, fields_in, fill
-from retinatriage.settings import Settings
 
-_FOR_THE_SPECIALIST = (
-    *("last_exam_date", "last_exam_grade", *EYE_GRADES, "known_oedema", "stable_treated", *DISTANCE_ACUITIES),
-    *("pregnant", "diabetes_type", "diabetes_years", "hba1c"),
-)
+TO_ANY_SPECIALIST = "To the eye specialist"
 _TITLES = {"jr", "sr", "ii", "iii", "iv", "md", "phd", "rn", "esq", "mr", "mrs", "ms", "miss", "dr"}
 
 
@@ -44,7 +41,10 @@ class Letter:
     """Those of the open referral, as the letter knew them."""
 
 
-def write_letter(kind: Kind, patient: Recipient, language: Language, template: str, settings: Settings) -> Letter:
+def write_letter(
+    kind: Kind, patient: Recipient, language: Language, template: str, sender: Letterhead, to: str = "", note: str = ""
+) -> Letter:
+    """`to` and `note` are for a specialist: who gets the letter, and what the clinician adds to the reasons."""
     chart, state, due = patient.chart, patient.state, patient.action.next_exam
     assert due  # Nobody writes to a patient who has died.
     born, signs = chart.patient.birth_date, items(language.phrases["warning_signs"])
@@ -55,17 +55,21 @@ def write_letter(kind: Kind, patient: Recipient, language: Language, template: s
         "birth_date": language.day(born) if born else "",
         "date": language.day(state.today),
         "due_date": language.day(due),
-        "clinic_name": settings.clinic_name,
-        "clinic_address": ", ".join(settings.clinic_address.splitlines()),
-        "clinic_phone": settings.clinic_phone,
+        "clinic_name": sender.name,
+        "clinic_address": sender.address_line,
+        "clinic_phone": sender.phone,
+        "clinic_emergency": sender.emergency,
+        "clinician": sender.clinician,
         "warning_signs": "\n".join([language.say("warning_title"), *(f"• {sign}" for sign in signs)]),
-        **_fields_of_kind(kind, patient, language, due),
+        **_fields_of_kind(kind, patient, language, due, note),
     }
     address = tuple(address_of(chart.details))
-    addressee = ("To the eye specialist",) if kind == "specialist" else (name, *address)
-    body = list(_paragraphs(template, fields))
+    addressee, body = (name, *address), list(_paragraphs(template, fields))
     if kind == "specialist":
-        body[:0] = _about(patient, fields)
+        # No template can leave out who is referred.
+        about = specialist.identifiers(chart, state, patient.id, language)
+        body[:0] = [(about[0], True), *((line, False) for line in (*about[1:], ""))]
+        addressee = tuple(f"To: {to}".splitlines()) if to else (TO_ANY_SPECIALIST,)
     # Anybody may read a text message, so it tells no finding.
     message = "text_message" if kind in ("invitation", "reminder") else "private_text_message"
     return Letter(
@@ -114,11 +118,14 @@ def _paragraphs(template: str, fields: Mapping[str, str]) -> Iterator[tuple[str,
             yield from ((part, line.startswith(HEADING)) for part in text.splitlines() or [""])
 
 
-def _fields_of_kind(kind: Kind, patient: Recipient, language: Language, due: date) -> dict[str, str]:
+def _fields_of_kind(kind: Kind, patient: Recipient, language: Language, due: date, note: str) -> dict[str, str]:
     state, stands, action = patient.state, patient.standing, patient.action
     if kind == "specialist":
-        findings = "\n".join(_findings(state))
-        return {"what_to_do": action.text, "reasons": "\n".join(action.reasons), "findings": findings}
+        return {
+            "what_to_do": specialist.urgency(state, action, language),
+            "reasons": specialist.reasons(patient.chart, state, note),
+            "findings": specialist.findings(patient.chart, state),
+        }
     what_to_do = language.say(f"{action.level}_{'later' if due > state.today else 'now'}", date=language.day(due))
     if state.referral and (appointment := state.referral.appointment):
         what_to_do = _with_appointment(what_to_do, appointment, state, language)
@@ -145,38 +152,6 @@ def _with_appointment(what_to_do: str, appointment: date, state: PatientState, l
 
 
 def _result(state: PatientState, language: Language) -> Iterator[str]:
-    grades, oedema = eye_grades(state), state.yes("known_oedema")
-    if len(set(grades)) > 1:
-        found = list(zip(("right_eye", "left_eye"), grades, strict=True))
-    else:
-        found = [("", str(state.choice("last_exam_grade")))]
-    for eye, grade in found:
-        # The oedema may be in the eye that was graded clear.
-        if not (oedema and grade == "none"):
-            yield language.say(eye, finding=language.say(grade)) if eye else language.say(grade)
-    if oedema:
-        yield language.say("oedema")
+    yield from Findings(state.entries, state.dates, state.today, state.oedema).for_the_patient(language.phrases)
     if state.yes("stable_treated") and not state.referral:
         yield language.say("treated")
-
-
-def _about(patient: Recipient, fields: Mapping[str, str]) -> list[tuple[str, bool]]:
-    """Say who is referred. No template can leave this out."""
-    details = patient.chart.details
-    facts = {
-        "ID": fields["id"],
-        "Born": fields["birth_date"],
-        "Phone": patient.chart.phone,
-        "Address": ", ".join(address_of(details)),
-        "Language": language_of(details),
-    }
-    lines = [(f"{label}: {text}", False) for label, text in facts.items() if text]
-    return [(fields["name"], True), *lines, ("", False)]
-
-
-def _findings(state: PatientState) -> Iterator[str]:
-    for name in _FOR_THE_SPECIALIST:
-        if entry := state.entries.get(name):
-            dated = name in (*DISTANCE_ACUITIES, "hba1c", "pregnant")
-            recorded = f" (recorded {state.dates[name]})" if dated else ""
-            yield f"{CATALOGUE[name].label}: {entry.typed}{recorded}"

@@ -19,6 +19,7 @@ from retinatriage.records.audit import note
 from retinatriage.records.backups import carrying
 from retinatriage.records.backups.carrying import Losses, NewerChanges
 from retinatriage.records.backups.files import backups_in, open_copy
+from retinatriage.records.backups.letter_texts import restore_letter_texts
 from retinatriage.records.backups.restore_keys import RestoreKeys, key_file_in_place, unlock_backup
 from retinatriage.records.backups.salvage import Salvaged, copy_readable, reserve_numbers
 from retinatriage.records.backups.status import list_backups
@@ -96,6 +97,7 @@ def restore_backup(
             rebuild.load_backup(backup)
             report = rebuild.compare(backup)
             keep = decide(report) and (bool(report.newer) or rebuild.has_salvage)
+            restore_letter_texts(backup, database.parent)
             return rebuild.finish(report, keep)
 
 

@@ -63,7 +63,12 @@ class AssessPage(QWidget):
         self.past_visit = Notice()
         self.units = UnitsQuestion(context, self.form)
         self.paper = PaperButtons(
-            context, self.result, lambda: self.controller.typed().owner, self.controller.dates, self._for_paper
+            context,
+            self.result,
+            lambda: self.controller.typed().owner,
+            self.controller.dates,
+            self._for_paper,
+            self._once_on_record,
         )
         self.opinions = button("Other models…", self._show_opinions, "link")
         self._lay_out()
@@ -130,6 +135,14 @@ class AssessPage(QWidget):
             self._cannot_save("type at least one value", self.form.fields["age"])
         elif not self.controller.in_doubt():
             self._saving.start(done)
+
+    def _once_on_record(self, done: Callable[[], object]) -> None:
+        """A form that only names a known patient has nothing to save."""
+        typed = self.controller.typed()
+        if self.last_values.chart and not self.controller.in_doubt() and not typed.values.keys() - {VISIT_DATE}:
+            done()
+        else:
+            self.save_then(done)
 
     def open_lab_file(self, path: Path | None = None) -> None:
         from retinatriage_gui.pages.assess.lab_files.opening import open_lab_file

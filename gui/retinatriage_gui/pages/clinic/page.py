@@ -4,6 +4,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QListWidget, QStackedWidget, QWidget
 
 from retinatriage_gui.context import Context
+from retinatriage_gui.pages.clinic.letterhead import LetterheadTopic
 from retinatriage_gui.pages.clinic.logs import AuditTrail, ModelResults
 from retinatriage_gui.pages.clinic.safekeeping import Safekeeping
 from retinatriage_gui.pages.clinic.settings import SettingsForm
@@ -20,12 +21,14 @@ class ClinicPage(QWidget):
         self.topics.setAccessibleName("Topics")
         self.settings, self.safekeeping = SettingsForm(context), Safekeeping(context)
         self.audit, self.results = AuditTrail(context), ModelResults(context)
+        self.letterhead = LetterheadTopic(context)
         stack = QStackedWidget()
         for name, topic in {
             "Settings": scrolling(self.settings),
             "Backups and keys": scrolling(self.safekeeping),
             "Audit trail": self.audit,
             "Results by model": self.results,
+            "Letterhead": scrolling(self.letterhead),
         }.items():
             self.topics.addItem(name)
             stack.addWidget(topic)

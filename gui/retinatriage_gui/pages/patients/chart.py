@@ -16,7 +16,8 @@ from retinatriage_gui.pages.patients.timeline import Timeline
 from retinatriage_gui.pages.patients.words import identifiers, who
 from retinatriage_gui.safety.export import export
 from retinatriage_gui.widgets.notice import Notice
-from retinatriage_gui.widgets.parts import button, column, frame, label, row, scrolling
+from retinatriage_gui.widgets.paper_buttons import CurrentPlan, PaperButtons
+from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, scrolling
 
 NAMED_DUPLICATES = 2
 
@@ -46,7 +47,11 @@ class ChartView(QWidget):
         self.timeline, self.record = Timeline(context), RecordView(context)
         self._stack = QStackedWidget()
         self._overview = scrolling(frame(column(self.duplicates, self.timeline, margins=(16, 4))))
-        self._stack.addWidget(self._overview)
+        self._current = CurrentPlan(self)
+        self.paper = PaperButtons(
+            context, self._current, lambda: (self.chart.patient.id, self.chart.patient.name), dict
+        )
+        self._stack.addWidget(frame(column(self._overview, row(self.paper, STRETCH, margins=(16, 8)), gap=0)))
         self._stack.addWidget(self.record)
         for line in (self.name, self.identifiers, self.duplicates.text):
             line.setMinimumWidth(1)  # A long word must not widen the window.
@@ -57,6 +62,7 @@ class ChartView(QWidget):
         self.setLayout(layout)
 
         self.timeline.planned.connect(lambda found: self.plan.show_patient(found.chart.patient, found.state))
+        self.timeline.planned.connect(lambda found: self._current.show_assessment(found.plan))
         self.plan.saved.connect(lambda: self.outdated.emit(self.chart.patient.id))
         self.timeline.records.opened.connect(self.open_record)
         self.timeline.records.currentItemChanged.connect(
@@ -76,6 +82,7 @@ class ChartView(QWidget):
         rest = f"; and {len(duplicates) - NAMED_DUPLICATES} more" * (len(duplicates) > NAMED_DUPLICATES)
         self.duplicates.say(others and f"May be the same person as {others}{rest}.")
         self.plan.show_patient(chart.patient, None)
+        self._current.show_assessment(None)
         self.timeline.show_chart(chart)
         self._overview.verticalScrollBar().setValue(0)
         wanted = [one for one in (*chart.timeline, *chart.retired) if one.number == number]

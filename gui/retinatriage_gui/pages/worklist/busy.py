@@ -1,6 +1,7 @@
 """Long work on a list: a thread of its own, a bar that shows how far it is, and a button that stops it."""
 
 from collections.abc import Callable
+from functools import cached_property
 from threading import Event
 from typing import TypeVar
 
@@ -27,7 +28,6 @@ class Busy(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.worker = worker = Worker(self)
         self._cancelled = cancelled = Event()
         self.step, self.bar, self.cancel = label(role="heading"), QProgressBar(), button("Cancel", cancelled.set)
         self.step.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -36,13 +36,21 @@ class Busy(QWidget):
         self.setLayout(column(STRETCH, self.step, row(STRETCH, self.bar, self.cancel, STRETCH), STRETCH))
         self._advanced.connect(self._show, Qt.ConnectionType.QueuedConnection)
 
+        self.destroyed.connect(lambda: cancelled.set())
+        if app := QCoreApplication.instance():
+            app.aboutToQuit.connect(cancelled.set)
+
+    @cached_property
+    def worker(self) -> Worker:
+        """Started when it is first used, since some owners only show the progress of other threads."""
+        worker, cancelled = Worker(self), self._cancelled
+
         def end() -> None:
             cancelled.set()
             worker.stop()
 
         self.destroyed.connect(end)
-        if app := QCoreApplication.instance():
-            app.aboutToQuit.connect(cancelled.set)
+        return worker
 
     def begin(self, step: str) -> None:
         self._cancelled.clear()

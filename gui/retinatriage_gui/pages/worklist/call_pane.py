@@ -53,12 +53,15 @@ class CallPane(QWidget):
         self.day.returnPressed.connect(self._log)
         self.note.returnPressed.connect(self._log)
         self.exam, self.plan = button("Record exam…", self._record_exam, keys="Ctrl+E"), PlanButton(context.history)
+        self.referral = button("Referral letter…", self._write_referral, keys="Ctrl+Shift+L")
         self.open = button("Open", self._open_patient, "quiet")
         for line in (self.who, self.reach, self.standing, self.script, self.contacts):
             line.setMinimumWidth(1)  # A long word must not widen the window.
         self.result.empty.clear()
         self.result.add_on_top(self.problems, self.contacts)
-        self._for_one = frame(row(self.exam, self.plan, STRETCH, self.open, gap=4))
+        self._for_one = frame(
+            column(row(self.exam, self.plan, STRETCH, gap=4), row(self.referral, STRETCH, self.open), gap=4)
+        )
         logging = row(self.outcome, self.day, self.log, gap=4)
         logging.setStretch(0, 1)
         above = self.who, self.reach, self.standing, self.script, logging, self.note, self.refusal, self._for_one
@@ -162,6 +165,12 @@ class CallPane(QWidget):
             dialog = ExamDialog(self, self._context.history, self.chart.patient)
             dialog.accepted.connect(self._context.history.changed)
             dialog.open()
+
+    def _write_referral(self) -> None:
+        from retinatriage_gui.widgets.referral_letter import open_referral_letter
+
+        if len(self.chosen) == 1:
+            open_referral_letter(self, self._context, self.chosen[0].id)
 
     def _open_patient(self) -> None:
         if len(self.chosen) == 1:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtPrintSupport import QPrintDialog, QPrinter
+from PySide6.QtPrintSupport import QPrinter
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QPlainTextEdit, QSpinBox, QStackedWidget, QWidget
 
 from retinatriage.errors import RefusedError
@@ -20,9 +20,10 @@ from retinatriage_gui.context import Context
 from retinatriage_gui.pages.worklist.busy import Busy, CancelledError
 from retinatriage_gui.pages.worklist.letters.editor import TemplateEditor
 from retinatriage_gui.pages.worklist.letters.letterhead import LetterheadDialog
-from retinatriage_gui.pages.worklist.letters.sheets import PrintJob, SheetView
 from retinatriage_gui.widgets import dialogs
 from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, say
+from retinatriage_gui.widgets.printing import PrintJob, chosen_printer
+from retinatriage_gui.widgets.sheets import SheetView, painters
 
 if TYPE_CHECKING:
     from retinatriage.care.paper.sheets import Sheet
@@ -59,8 +60,9 @@ class LettersDialog(QDialog):
         self.again = QCheckBox("Also those who have &just had this letter")
         self.summary, self.problem = QPlainTextEdit(readOnly=True, tabChangesFocus=True), label(role="error", wrap=True)
         self.preview, self.page, self.busy = SheetView(), QSpinBox(prefix="Page "), Busy()
-        self.print_button = button("&Print…", self._ask_printer, "primary")
-        self.pdf_button, self.csv_button = button("Save P&DF…", self._save_pdf), button("Save CS&V…", self._save_csv)
+        self.print_button = button("&Print…", partial(self._if_date_is_sure, self._ask_printer), "primary")
+        self.pdf_button = button("Save P&DF…", partial(self._if_date_is_sure, self._save_pdf))
+        self.csv_button = button("Save CS&V…", partial(self._if_date_is_sure, self._save_csv))
         self._lay_out()
 
         self.kind.currentIndexChanged.connect(self.refresh)
@@ -95,7 +97,8 @@ class LettersDialog(QDialog):
         self.setWindowModality(Qt.WindowModality.ApplicationModal)
         self.show()
         self.refresh()
-        if not self._context.settings.clinic_name:
+        settings = self._context.settings
+        if not (settings.clinic_name and settings.clinic_address and settings.clinic_phone):
             self._ask_letterhead()
 
     def reject(self) -> None:
@@ -134,23 +137,30 @@ class LettersDialog(QDialog):
 
     def print_on(self, printer: QPrinter) -> None:
         self._start_sending("Printing")
-        job = PrintJob(self, printer, self._documents)
+        job = PrintJob(self, printer, [painters(document) for document in self._documents])
         self.busy.cancel.clicked.connect(job.stop)
         job.advanced.connect(lambda done: self.busy.bar.setValue(100 * done // len(self._documents)))
         job.finished.connect(self._printed)
         job.failed.connect(self._failed)
+
+    def _if_date_is_sure(self, send: Callable[[], object]) -> None:
+        """Letters carry today's date, and due dates that follow from it."""
+
+        def go_on(_: None) -> None:
+            self._rest()
+            send()
+
+        self._sending = True
+        self._choices.setEnabled(False)
+        self._allow_sending(False)
+        self._history.start_saving(lambda _: None, go_on, self._failed)
 
     def _printed(self, count: int) -> None:
         stopped = count < len(self._documents)
         self._log("printed", "Printing was stopped." if stopped else "Printed.", count)
 
     def _ask_printer(self) -> None:
-        printer = QPrinter(QPrinter.PrinterMode.HighResolution)
-        printer.setDocName("Retina Triage letters")
-        printer.setDuplex(QPrinter.DuplexMode.DuplexNone)  # Or one patient's letter would be on the back of another's.
-        asking = QPrintDialog(printer, self)
-        asking.setOption(QPrintDialog.PrintDialogOption.PrintPageRange, False)  # Every letter is logged.
-        if asking.exec():
+        if printer := chosen_printer(self):
             self.print_on(printer)
 
     def _save_pdf(self) -> None:

@@ -1,15 +1,14 @@
-"""Pages of a batch on the screen and on a printer. Both are drawn as text, which keeps a long print job small."""
+"""Pages of letters on the screen and on a printer. Both are drawn as text, which keeps a long print job small."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontDatabase, QPainter, QPaintEvent
-from PySide6.QtPrintSupport import QPrinter
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from retinatriage_gui.widgets.printing import printing, turn_page
+from retinatriage_gui.widgets.printing import PagePainter
 
 if TYPE_CHECKING:
     from retinatriage.care.paper.sheets import Sheet
@@ -36,51 +35,12 @@ class SheetView(QWidget):
                 _paint(painter, self.sheet, QRectF(self.rect()))
 
 
-class PrintJob(QObject):
-    """Prints a page at each turn of the window's event loop: on macOS no other thread may paint on a printer."""
+def painters(document: Sequence["Sheet"]) -> list[PagePainter]:
+    def paint(sheet: "Sheet", painter: QPainter) -> Iterator[None]:
+        _paint(painter, sheet, QRectF(painter.viewport()))
+        yield
 
-    advanced = Signal(int)
-    finished = Signal(int)
-    """Each with the number of whole documents. Only those of `finished` are known to have reached the printer."""
-    failed = Signal(object)
-
-    def __init__(self, parent: QObject, printer: QPrinter, documents: Sequence[Sequence["Sheet"]]) -> None:
-        super().__init__(parent)
-        self._done, self._stopping = 0, False
-        self._pages = self._print(printer, documents)
-        self._timer = QTimer(self, interval=0)
-        self._timer.timeout.connect(self._step)
-        self._timer.start()
-
-    def stop(self) -> None:
-        """End the job after the document in hand. Not every system can call back the pages that it has been given."""
-        self._stopping = True
-
-    def _print(self, printer: QPrinter, documents: Sequence[Sequence["Sheet"]]) -> Iterator[bool]:
-        printer.setFullPage(True)
-        with printing(printer) as painter:
-            for document in documents:
-                for number, sheet in enumerate(document):
-                    if self._done or number:
-                        turn_page(printer)
-                    _paint(painter, sheet, QRectF(painter.viewport()))
-                    yield True
-                self._done += 1
-                if self._stopping:
-                    break
-
-    def _step(self) -> None:
-        self._timer.stop()  # A driver may open a dialog of its own, whose event loop must not start the next page.
-        try:
-            goes_on = next(self._pages, False)
-        except Exception as error:
-            self.failed.emit(error)
-            return
-        if goes_on:
-            self._timer.start()
-            self.advanced.emit(self._done)
-        else:
-            self.finished.emit(self._done)
+    return [partial(paint, sheet) for sheet in document]
 
 
 def _paint(painter: QPainter, sheet: "Sheet", area: QRectF) -> None:

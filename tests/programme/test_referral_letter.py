@@ -1,0 +1,119 @@
+from datetime import date
+
+import pytest
+from pypdf import PdfReader
+
+from retinatriage.care import decisions
+from retinatriage.care.paper.letterhead import Letterhead
+from retinatriage.care.plan import patient_state
+from retinatriage.care.record import Exam, EyeResult
+from retinatriage.errors import RefusedError
+from retinatriage.programme.letters.layout import lay_out, write_pdf
+from retinatriage.programme.letters.referral import draft_referral, log_referral
+
+SENDER = Letterhead("Fictional Clinic", "1 Invented Road", "555 0100", "Eye room", "Dr Invented")
+LIST = "id,name,dob,phone,diabetes_years,hba1c,right_acuity\nA,<b>Zoë</b> $x$,1966-03-14,555 0101,20,10,6/9\n"
+
+
+@pytest.fixture
+def clinic(clinic):
+    clinic.bring(LIST)
+    return clinic
+
+
+def draft(clinic, **choices):
+    return draft_referral(clinic.history.chart("A"), clinic.today, SENDER, **choices)
+
+
+def referral(clinic):
+    return patient_state(clinic.history.chart("A"), clinic.today).referral
+
+
+def pages(path):
+    return [" ".join(page.extract_text().split()) for page in PdfReader(path).pages]
+
+
+def printed(letter, tmp_path):
+    write_pdf(tmp_path / "letter.pdf", lay_out(letter.batch))
+    return pages(tmp_path / "letter.pdf")
+
+
+def test_the_letter_tells_the_specialist_who_why_and_by_when(clinic, tmp_path):
+    clinic.history.save_exam("A", Exam(clinic.day(-2), EyeResult("severe", True), EyeResult("mild", False)))
+    [text] = printed(draft(clinic, to="Dr {Lee}", note="Drives\ta bus"), tmp_path)
+    due = referral(clinic).causes[0].finding.due
+    expected = [*vars(SENDER).values(), "To: Dr {Lee}", "<b>Zoë</b> $x$", "March 14, 1966", "555 0101", "Drives a bus"]
+    expected += [f"to be seen by {due:%B} {due.day}", f"Severe retinopathy ({clinic.day(-2)})"]
+    expected += ["Right eye Left eye Retinopathy severe mild Macular oedema yes no", f"HbA1c 10 % ({clinic.today})"]
+    expected += [f"Acuity 6/9 ({clinic.today}) not tested", "Symptoms not recorded", "Sincerely, Dr Invented"]
+    assert [piece for piece in expected if piece not in text] == []
+    assert "in 100" not in text
+
+
+def test_a_better_exam_since_does_not_hide_why_the_patient_is_referred(clinic, tmp_path):
+    clinic.examine("A", "proliferative", days_ago=100)
+    clinic.examine("A", "mild")
+    [text] = printed(draft(clinic), tmp_path)
+    assert f"Proliferative retinopathy ({clinic.day(-100)})" in text
+    assert "Urgent, overdue" in text
+
+
+def test_only_logging_marks_the_referral_as_sent_and_a_second_copy_keeps_a_booking(clinic):
+    clinic.examine("A", "severe")
+    letter = draft(clinic, to="Dr Lee")
+    assert referral(clinic).status == "needed"
+    log_referral(clinic.history, letter)
+    assert (referral(clinic).status, clinic.history.chart("A").referral_steps[-1].content.reason) == (
+        "sent",
+        "to Dr Lee",
+    )
+    clinic.decide("A", decisions.mark_booked, clinic.day(5))
+    log_referral(clinic.history, draft(clinic))
+    assert referral(clinic).status == "booked"
+
+
+def test_a_clinician_refers_a_patient_whom_no_rule_refers(clinic, tmp_path):
+    with pytest.raises(RefusedError, match="no open referral"):
+        draft(clinic)
+    with pytest.raises(RefusedError, match="reason"):
+        draft(clinic, level="refer")
+    letter = draft(clinic, note="Odd disc", level="urgent")
+    [text] = printed(letter, tmp_path)
+    assert (text.count("Odd disc"), "Urgent: to be seen by" in text, referral(clinic)) == (1, True, None)
+    log_referral(clinic.history, letter)
+    assert (referral(clinic).status, referral(clinic).causes[0].finding.due) == ("sent", clinic.day(7))
+
+
+def test_only_an_urgency_that_brings_the_visit_forward_is_offered(clinic):
+    def offered():
+        return decisions.more_pressing_levels(patient_state(clinic.history.chart("A"), clinic.today))
+
+    assert offered() == ["refer", "urgent"]
+    clinic.examine("A", "proliferative", days_ago=1)
+    assert offered() == ["urgent"]
+
+
+def test_a_letter_too_long_for_a_page_says_on_each_whose_it_is(clinic, tmp_path):
+    sheets = printed(draft(clinic, note="WWWW " * 400, level="refer"), tmp_path)
+    assert len(sheets) > 1
+    assert all("ID: A" in text and "555 0100" in text for text in sheets)
+
+
+def test_the_command_marks_only_what_it_wrote_and_remembers_the_recipient(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("RETINATRIAGE_HOME", str(tmp_path / "other home"))
+    monkeypatch.setenv("RETINATRIAGE_PASSPHRASE", "a fictional passphrase")
+    cli("assess", "hba1c=9", "--patient", "B", "--save")
+    path, reason = tmp_path / "letter.pdf", ("--open", "Odd disc")
+    assert "--open REASON" in cli("referral", "B", "--letter", path).stderr
+    assert "retinatriage clinic --name" in cli("referral", "B", "--letter", path, *reason).stderr
+    cli("clinic", "--name", "Fictional Clinic", "--phone", "555 0100")
+    assert cli("referral", "B", "--letter", tmp_path / "missing" / "letter.pdf", *reason).exit_code == 2
+    assert "Odd disc" not in cli("referral", "B").stdout
+
+    assert f"sent on {date.today()}" in cli("referral", "B", "--letter", path, *reason, "--to", "Dr Lee").stdout
+    cli("referral", "B", "--letter", path, "--clinician", "Dr Locum")
+    assert all(said in pages(path)[0] for said in ("To: Dr Lee", "Odd disc", "Dr Locum"))
+
+    cli("plan", "B", "--report", tmp_path / "report.pdf", "--handout", path, "--language", "es")
+    assert "Odd disc" in pages(tmp_path / "report.pdf")[0]
+    assert "oftalmólogo" in pages(path)[0]
