@@ -205,7 +205,7 @@ def test_the_command_gives_a_what_if_beside_an_unchanged_result(cli, tmp_path):
 
 def test_the_note_holds_the_furthest_forecast_and_fhir_each_with_its_period():
     result = assess(**MAN, **seen(400))
-    assert f"({100 * risks(result)['referable_dr_5y']:.0f} in 100 within 5 years)" in note(result)
+    assert f"({100 * risks(result)['referable_dr_5y']:.0f}% within 5 years)" in note(result)
     predictions = json.loads(fhir_bundle(result))["entry"][0]["resource"]["prediction"]
     periods = {each["outcome"]["coding"][0]["code"]: each.get("whenPeriod") for each in predictions}
     assert periods["referable_dr"] is None

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QTabBar, QWidget
 
 from retinatriage.care import wording
 from retinatriage.care.result import Assessment
-from retinatriage.care.what_if import INPUTS, WhatIf, what_if
+from retinatriage.care.what_if import INPUTS, WhatIf, in_todays_unit, what_if
 from retinatriage.errors import InputError
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.models.card import Interval
@@ -99,7 +99,11 @@ class ForecastDialog(QDialog):
 
     def _redraw(self, complain: bool) -> None:
         """On the way to 130, "13" is impossible. The what-if goes at once, and the complaint waits for Enter or Tab."""
-        typed = {name: self._with_unit(name) for name, field in self.targets.items() if field.text().strip()}
+        typed = {
+            name: in_todays_unit(self._assessment, name, text)
+            for name, field in self.targets.items()
+            if (text := field.text().strip())
+        }
         self.what_if, problems = None, {}
         try:
             self.what_if = what_if(self._assessment, **typed) if typed else None
@@ -114,11 +118,6 @@ class ForecastDialog(QDialog):
         if curve := curve_of(self._assessment.outcomes, self._outcome):
             draw = partial(_draw_curve, curve, self.what_if.rate_ratio if self.what_if else None)
             self.curve.show_figure(draw, f"Curve. {wording.forecast_sentence(self._assessment, self._outcome)}")
-
-    def _with_unit(self, name: str) -> str:
-        """A bare number is in the unit of today's value, which the field shows."""
-        text, unit = self.targets[name].text().strip(), self._assessment.all_inputs[name].typed.partition(" ")[2]
-        return f"{text} {unit}" if text[-1].isdigit() else text
 
     def _close(self) -> None:
         self.curve.clear()

@@ -12,7 +12,7 @@ def test_the_note_gives_the_values_then_the_risks_then_the_action(assessed):
     assert note(assessed(), "T-1", "<b>测试</b>", {"hba1c": date(2026, 1, 5)}).splitlines() == [
         "Diabetic eye triage, 2026-06-15: <b>测试</b>, ID T-1",
         "Diabetes for 12 years; HbA1c 75 mmol/mol (2026-01-05); BP systolic 148 mmHg.",
-        "Estimated risk (labs 0.retired): any retinopathy 35 in 100; referable retinopathy 7 in 100.",
+        "Estimated risk (labs 0.retired): any retinopathy 35%; referable retinopathy 7%.",
         f"Action (due): Book an eye exam now. {assessed().action.reasons[0]}",
     ]
 
@@ -23,6 +23,8 @@ def test_the_note_gives_the_values_then_the_risks_then_the_action(assessed):
         {},
         {"last_exam_date": date.today(), "last_exam_grade": "mild"},
         {"last_exam_date": date.today(), "right_grade": "severe", "left_grade": "mild", "known_oedema": "yes"},
+        {"last_exam_date": date.today(), "right_grade": "none", "left_grade": "none", "known_oedema": "no"},
+        {"flashes": "yes", "symptom_eye": "left", "last_exam_date": date.today(), "last_exam_grade": "none"},
         {"right_acuity": "6/6", "left_acuity": "6/9"},
     ],
 )
@@ -41,7 +43,7 @@ def test_the_note_keeps_a_doubt_about_the_score_and_about_the_record(assessed):
 def test_a_note_without_a_score_or_a_name_says_why_and_has_no_empty_fields(assessed):
     text = note(assessed(None, warnings=("No score: too young.",)))
     assert "No score: too young." in text
-    assert not any(piece in text for piece in ("in 100", "ID", "\n\n"))
+    assert not any(piece in text for piece in ("risk", "ID", "\n\n"))
 
 
 def test_a_line_break_in_a_name_cannot_pass_for_a_line_of_the_note(assessed):

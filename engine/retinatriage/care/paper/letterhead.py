@@ -31,7 +31,8 @@ class Letterhead:
     """Where a patient goes, or whom they call, with sudden eye symptoms."""
     clinician: str = ""
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
+        """Refuse a detail that no page could hold."""
         for detail, text in vars(self).items():
             check_detail(_IN_A_SENTENCE[detail], text)
 
@@ -74,8 +75,9 @@ def saved_letterhead() -> Letterhead:
 
 def as_settings(letterhead: Letterhead, settings: Settings) -> dict[str, Any]:
     """Return the changes to the settings that keep a letterhead. Its clinician is kept for this login alone."""
+    letterhead.check()
     clinicians = settings.clinicians
-    if letterhead.clinician != next((name for login, name in clinicians if login == account()), ""):
+    if letterhead.clinician != letterhead_of(settings).clinician:
         clinicians = tuple(dict.fromkeys([(account(), letterhead.clinician), *clinicians]))[:REMEMBERED_CLINICIANS]
     return {
         "clinic_name": letterhead.name,

@@ -5,7 +5,7 @@ from datetime import date
 
 from retinatriage.care.paper.findings import Findings
 from retinatriage.care.result import REFERRALS, Assessment
-from retinatriage.care.wording import WITHOUT_RECORD, in_100
+from retinatriage.care.wording import WITHOUT_RECORD
 from retinatriage.inputs.vision import DISTANCE_ACUITIES, EYES, PER_EYE
 from retinatriage.models.course.outcomes import FORECASTS, forecasts_of
 
@@ -49,7 +49,12 @@ def _eyes(findings: Findings) -> Iterator[str]:
     if examined := findings.typed("last_exam_date"):
         yield f"eye exam {examined}"
     for label, *results in findings.exam_rows():
-        yield f"{label.lower()} {results[0] if len(results) == 1 else 'R {}, L {}'.format(*results)}"
+        if set(results) <= {"none", "no"}:
+            yield f"no {label.lower()}"
+        elif len(results) == 1:
+            yield f"{label.lower()} {results[0]}"
+        else:
+            yield f"{label.lower()} R {results[0]}, L {results[1]}"
     acuities: dict[str, list[str]] = {}
     for eye in EYES:
         for name in findings.entries:
@@ -60,9 +65,10 @@ def _eyes(findings: Findings) -> Iterator[str]:
 
 def _risks(assessment: Assessment) -> str:
     """Give the person's risks, or else each eye's, and the furthest forecast of the first outcome that has one."""
+    if assessment.action.level in REFERRALS:
+        return ""  # The finding decides, and a low number beside it could only mislead.
     if not assessment.outcomes:
-        # Beside a referral, why there is no score is of no interest.
-        return "" if assessment.action.level in REFERRALS else " ".join(assessment.warnings[:1])
+        return " ".join(assessment.warnings[:1])
     parts = []
     for outcome in assessment.outcomes_of(None) or assessment.present:
         estimate = assessment.outcomes[outcome]
@@ -75,4 +81,6 @@ def _risks(assessment: Assessment) -> str:
 
 
 def _short(risk: float) -> str:
-    return in_100(risk).removeprefix("about ")
+    """No score is a certainty, so this is never 0% or 100%."""
+    percent = round(100 * risk)
+    return {0: "<1%", 100: ">99%"}.get(percent, f"{percent}%")

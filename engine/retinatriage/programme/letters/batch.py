@@ -91,6 +91,7 @@ class Batch:
 
 def check_letterhead(letterhead: Letterhead) -> None:
     """Refuse to post letters that nobody could answer."""
+    letterhead.check()
     letterhead.require("A letter", "name", "address", "phone")
 
 

@@ -53,6 +53,7 @@ def draft_referral(
     With `level`, the clinician refers the patient on their own account, and `note` is the reason. That never makes an
     open referral less pressing.
     """
+    letterhead.check()
     check_detail("recipient", to := to.strip())
     note, opening = checked_note(note), None
     if level:
