@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 import pytest
 from matplotlib.text import Text
+from pypdf import PdfReader
 
 from retinatriage import assess
 from retinatriage.care import decisions
@@ -269,11 +270,14 @@ class TestTheCommand:
         rows = f"A,3,8,{TODAY},none,N\nB,3,8,,,N\nC,3,8,{TODAY - timedelta(200)},severe,S\nD,3,8,{TODAY},severe,S\n"
         (path := tmp_path / "list.csv").write_text(f"{HEAD},Site\n{rows}")
         cli("import", path)
+        cli("clinic", "--name", "Fictional Clinic")
         found = json.loads(cli("programme", "--json", "--by", "site", "--report", tmp_path / "year.pdf").stdout)
         names = "eligible", "up_to_date", "coverage", "open_referrals", "overdue_referrals", "uptake"
         assert [found[name] for name in names] == [4, 2, 0.5, 2, 1, None]
         assert [(group["value"], group["open_referrals"]) for group in found["groups"]] == [("N", 0), ("S", 2)]
-        assert b"/Count 2" in (tmp_path / "year.pdf").read_bytes()
+        assert ["Fictional Clinic" in page.extract_text() for page in PdfReader(tmp_path / "year.pdf").pages] == [
+            True
+        ] * 2
         assert "2 of 4" in cli("programme").stdout
 
     def test_an_empty_register_has_no_coverage(self, cli, tmp_path):

@@ -190,7 +190,9 @@ def test_the_threshold_in_use_is_in_the_table(people, run):
 
 def test_the_pdf_holds_the_figures_and_users_text_but_no_patient(people, figures, tmp_path):
     people["ethnicity"] = [rf"$\oops{n % 20}$ " + "long " * 16 for n in range(len(people))]
+    change_settings(clinic_name="Fictional Clinic")
     found = figures(people, "any_dr", "--recalibrate", "--report", tmp_path / "report.pdf")
+    assert all("Fictional Clinic" in page.extract_text() for page in PdfReader(tmp_path / "report.pdf").pages)
     text = " ".join(" ".join(page.extract_text() for page in PdfReader(tmp_path / "report.pdf").pages).split())
     for said in (
         f"{found['auc']:.3f}",

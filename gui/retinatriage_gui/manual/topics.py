@@ -29,6 +29,7 @@ TOPICS = {
     "widgets.field_map": "clinic/vision-tests.md#field-screening",
     "widgets.forecast": "clinic/clinician.md#read-the-result",
     "widgets.preview": "clinic/clinician.md#save-and-print",
+    "widgets.referral_letter": "clinic/clinician.md#save-and-print",
     "widgets.result": "clinic/clinician.md#read-the-result",
     "widgets.vision": "clinic/vision-tests.md",
 }

@@ -159,7 +159,10 @@ class Eyes:
         records = [view.record for view in on_screen(self.window, RecordView)]
         saved = [(record.patient_id, record.content.inputs) for record in records]
         typed = self.page.form.patient_id.text(), self._given().entries
-        assert (patient_id, assessment.inputs) in (typed, *saved), "paper is made of other inputs, or for another ID"
+        charts = [view.chart for view in on_screen(self.window, ChartView) if view.chart.patient.id == patient_id]
+        is_plan = any(assessment.all_inputs == patient_state(chart, assessment.date).entries for chart in charts)
+        is_visit = (patient_id, assessment.inputs) in (typed, *saved)
+        assert is_plan or is_visit, "paper is made of other inputs, or for another ID"
         self.seen["paper"] += 1
 
     def _check_chart(self, view, settled):
