@@ -58,13 +58,19 @@ def with_record(
     return patient_state(chart, visit.today, new)
 
 
-def patient_state(chart: Chart, today: date, visit: NewVisit | None = None) -> PatientState:
-    """Fold a patient's records, and any visit that is being typed, into what stands on a day."""
-    state = _fold(chart, today, visit)
+def patient_state(
+    chart: Chart, today: date, visit: NewVisit | None = None, observed: Sequence[Observation] = ()
+) -> PatientState:
+    """Fold a patient's records, and any visit that is being typed, into what stands on a day.
+
+    `observed` are their observations, where the caller has them already.
+    """
+    state = _fold(chart, observed or observations(chart, today, visit), today, visit)
     if not chart.unconfirmed:
         return state
     sure = tuple(record for record in chart.imports if record.content.listed_as not in chart.unconfirmed)
-    without_doubtful = _fold(replace(chart, imports=sure), today, visit, is_whole=False)
+    confirmed = replace(chart, imports=sure)
+    without_doubtful = _fold(confirmed, observations(confirmed, today, visit), today, visit, is_whole=False)
     # A doubtful row's findings count, even where its exam does not.
     with_their_referral = replace(without_doubtful, referral=state.referral)
     return min(state, with_their_referral, without_doubtful, key=_urgency)
@@ -93,8 +99,9 @@ def known_on(chart: Chart, day: date, own: int = sys.maxsize) -> Chart:
     )
 
 
-def _fold(chart: Chart, today: date, visit: NewVisit | None, is_whole: bool = True) -> PatientState:
-    observed = observations(chart, today, visit)
+def _fold(
+    chart: Chart, observed: Sequence[Observation], today: date, visit: NewVisit | None, is_whole: bool = True
+) -> PatientState:
     history = history_of(observed)
     # A saved action may rest on the rows that were left out, and its referral would then be opened a second time.
     causes = referrals.all_causes(observed, history, chart, today, with_saved_actions=is_whole)

@@ -112,6 +112,19 @@ def onset_age(history: History, entries: Mapping[str, Entry], today: date) -> fl
     return _onset_from({name: duration, "age": ages[-1]}, today)
 
 
+def years_as_recorded(name: str, observed: Sequence[Observation]) -> tuple[float, date]:
+    """Return the age or the duration that stands, before it is moved on, and the day on which it was true."""
+    fact = _standing(name, history_of(observed)[name])
+    assert fact.entry
+    return float(fact.entry.value), _true_on(fact)
+
+
+def years_on(name: str, recorded: float, since: date, today: date) -> float:
+    """Move an age on in completed years, or a duration in tenths of a year."""
+    years = recorded + (today - since).days / DAYS_A_YEAR
+    return int(years) if name == "age" else round(years, 1)
+
+
 def end_of_pregnancy(history: History) -> date | None:
     """Return the day on which the latest pregnancy ended or is to end; at the latest, if no date is known."""
     answers = [fact for fact in history.get("pregnant", ()) if fact.entry]
@@ -186,8 +199,8 @@ def _moved_on(name: str, fact: Fact, today: date) -> Fact:
     since = _true_on(fact)
     if not fact.entry or since >= today:
         return fact
-    years = float(fact.entry.value) + (today - since).days / DAYS_A_YEAR
+    years = years_on(name, float(fact.entry.value), since, today)
     try:
-        return fact._replace(entry=entry_of(name, f"{int(years) if name == 'age' else round(years, 1):g}"))
+        return fact._replace(entry=entry_of(name, f"{years:g}"))
     except UnreadableError:
         return fact

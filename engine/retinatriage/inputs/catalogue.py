@@ -4,6 +4,7 @@ The possible ranges are wide on purpose: they catch wrong units and slips, not u
 """
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 
 from retinatriage.inputs.acuity import Acuity
 from retinatriage.inputs.kinds import NO_YES, YES_NO_SPELLINGS, Choice, Day, Duration, Quantity, Text
@@ -289,8 +290,13 @@ class Catalogue(dict[str, Input]):
 
     def in_order(self, names: Collection[str]) -> list[str]:
         """Return the built-in names in the catalogue's order, and then the others."""
-        ordered = [name for name in self if name in names]
-        return ordered if len(ordered) == len(names) else ordered + sorted(set(names) - self.keys())
+        return list(_in_order(frozenset(names)))
+
+
+@lru_cache(4096)
+def _in_order(names: frozenset[str]) -> list[str]:
+    """A whole register has few different sets of names."""
+    return [name for name in CATALOGUE if name in names] + sorted(names - CATALOGUE.keys())
 
 
 CATALOGUE = Catalogue((spec.name, spec) for spec in _INPUTS)

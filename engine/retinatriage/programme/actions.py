@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import date
+from functools import cache
 
 import numpy as np
 
 from retinatriage.care.result import REFERRALS, Action
 from retinatriage.care.rulebook import Condition, Guideline, Rule, rulebook
 from retinatriage.care.rules import RiskThreshold, decide, fitting, meets
+from retinatriage.care.state import PatientState
 from retinatriage.exchange.lists.coded import Coded, once_for_each_kind
 from retinatriage.exchange.lists.roster import Roster
 from retinatriage.inputs.cells import Cell
@@ -32,21 +34,28 @@ def decide_all(
     rules = met.map(lambda given: fitting(given, guideline, above_threshold=True))
     outlines = Coded.of(map(_outline, met.values, rules.values)).codes[met.codes]
     from_onset = rules.array(lambda fit: any(rule.after == "onset" for rule in fit.values()), bool)
-    apart = np.zeros(len(roster), np.int32)
-    apart[list(roster.recalled)] = Coded.of(map(id, roster.recalled.values())).codes + 1
+    from_a_test = rules.array(lambda fit: any(rule.after == "test" for rule in fit.values()), bool)
+    recalled, has_record = Coded.of(map(_record_outline, roster.recalled.values())), list(roster.recalled)
+    records, apart = np.zeros(len(roster), np.int32), np.zeros(len(roster), bool)
+    records[has_record] = recalled.codes + 1
+    apart[has_record] = recalled.array(lambda outline: isinstance(outline, int), bool)
+    # Only a record knows the day of a test, so such a row shares its action with no other.
+    alone = from_a_test & (records > 0)
+    apart |= alone
 
     today, examined = roster.today.toordinal(), roster.numbers(["last_exam_date"])[:, 0]
     run_out = examined + rules.array(_longest_wait)
     referred = rules.array(lambda fit: any(rule.level in REFERRALS for rule in fit.values()), bool)
-    overdue = terse & ~referred & (apart == 0) & (run_out < today)
+    overdue = terse & ~referred & ~apart & (run_out < today)
     # Before the shortest wait all days are alike. After the longest, or with no exam, a day has passed or it has not.
     passed = np.where(high_risk_from <= today, today, np.inf)
     days = np.where(
         (high_risk_from <= run_out) & ~overdue, np.maximum(high_risk_from, examined + _shortest_wait()), passed
     )
-    days = np.nan_to_num(np.where(from_onset | (apart > 0), high_risk_from, days), posinf=0).astype(np.int32)
+    days = np.nan_to_num(np.where(from_onset | apart, high_risk_from, days), posinf=0).astype(np.int32)
 
-    keys = [outlines, apart, overdue, days, roster.cells("last_exam_date").codes * ~overdue]
+    keys = [outlines, records, alone * np.arange(1, len(roster) + 1), overdue, days]
+    keys += [roster.cells("last_exam_date").codes * ~overdue]
     keys += [roster.cells("delivery_date").codes, *(roster.cells(name).codes * from_onset for name in _FIRST_EXAM)]
 
     def action(row: int) -> Action:
@@ -59,6 +68,20 @@ def decide_all(
 def _outline(given: Checked, rules: Mapping[str, Rule]) -> tuple[object, ...]:
     """Return all that an action depends on beside its dates. Many patterns of conditions come to the same."""
     return frozenset(rules), frozenset(given.problems), given.unclear, given.yes("deceased"), given.choice("pregnant")
+
+
+def _record_outline(given: Checked) -> int | frozenset[str]:
+    """Return what an action takes from a record beyond its columns. If that is much, return a number of its own."""
+    if not isinstance(given, PatientState) or given.referral or given.own_date or given.long_standing or given.unclear:
+        return id(given)
+    return frozenset(given.circumstances) if _only_exceptions().issuperset(given.circumstances) else id(given)
+
+
+@cache
+def _only_exceptions() -> frozenset[str]:
+    """Return the circumstances that only set rules aside, so that their dates do not matter."""
+    rules = rulebook().rules.values()
+    return frozenset(name for rule in rules for name in rule.unless).difference(rule.during for rule in rules)
 
 
 def _longest_wait(rules: Mapping[str, Rule]) -> int:

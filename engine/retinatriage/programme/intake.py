@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from functools import cache
 from itertools import chain, groupby
@@ -101,7 +101,7 @@ def _of_table(table: Table) -> Iterator[Arrival]:
     others, absent = other_columns(table), absences(table)
     for rows in _each_person(people):
         imported = [
-            replace(table.imported_row(row), kind=kind, other_cells=cells_of(others, row), absence=absent.get(row))
+            table.imported_row(row, kind=kind, other_cells=cells_of(others, row), absence=absent.get(row))
             for row in rows
         ]
         name, phone = (

@@ -77,7 +77,7 @@ def _score(states: Sequence[PatientState], pack: Pack, settings: Settings) -> tu
         return [], []
     day = max(state.today for state in states)
     roster = roster_of([_moved(state, day) for state in states], day)
-    ranking = rank(replace(roster, recalled={}), pack, settings)
+    ranking = rank(replace(roster, recalled={}), pack, settings, explain=False)
     risks = ranking.risks[REFERABLE].tolist() if REFERABLE in ranking.risks else [nan] * len(states)
     return risks, (ranking.high_risk_from - day.toordinal()).tolist()
 

@@ -52,10 +52,14 @@ class _Episode(NamedTuple):
 class Pathway(NamedTuple):
     marks: list[Mark]
     past: Past
+    events: list[Event]
+    interval: Interval | None
+    """That of the last exam."""
 
 
 def pathways(
     charts: Sequence[Chart],
+    all_observed: Sequence[Sequence[Observation]],
     states: Sequence[PatientState],
     standings: Sequence[Standing],
     stored: Sequence[Past | None],
@@ -66,7 +70,10 @@ def pathways(
     """Return each patient's marks. `ranking` is that of their states today; `stored` and `basis` are for `pasts`."""
     today = ranking.roster.today
     confirmed = list(map(_confirmed, charts))
-    observed = [observations(chart, today) for chart in confirmed]
+    observed = [
+        observations(sure, today) if chart.unconfirmed else own
+        for chart, sure, own in zip(charts, confirmed, all_observed, strict=True)
+    ]
     past = pasts(confirmed, observed, stored, today, ranking.pack, settings, basis)
     joined = [_joined(chart, today) for chart in confirmed]
     present = present_intervals(states, joined, ranking, settings)
@@ -83,8 +90,17 @@ def pathways(
             *(mark for episode in episodes for mark in _of_referral(episode, today)),
             *(mark for visit in visits for mark in _of_exam(visit)),
         ]
-        found.append(Pathway(marks, past[row]))
+        found.append(Pathway(marks, past[row], events, present[row]))
     return found
+
+
+def extended(marks: Sequence[Mark], day: date, today: date) -> list[Mark]:
+    """Return the marks of `day` as they are today, if nothing has happened since and no referral is open."""
+    last = day.toordinal()
+    return [
+        mark._replace(last=today.toordinal()) if mark.figure == "coverage" and mark.last == last else mark
+        for mark in marks
+    ]
 
 
 def _mark(figure: FigureName, counts: bool, first: date, last: date | None = None, expected: float = 0) -> Mark:

@@ -125,7 +125,8 @@ def check_scorable(roster: Roster, pack: Pack) -> None:
         )
 
 
-def rank(roster: Roster, pack: Pack, settings: Settings, progress: Progress = quietly) -> Ranking:
+def rank(roster: Roster, pack: Pack, settings: Settings, progress: Progress = quietly, explain: bool = True) -> Ranking:
+    """Score and order a roster. Unless it is to `explain`, it gives no reasons."""
     if is_for_one_eye(pack):
         raise RefusedError(f"Model “{pack.id}” is for one patient at a time, and takes no list. Choose another.")
     roster = folded(roster, progress)
@@ -140,8 +141,8 @@ def rank(roster: Roster, pack: Pack, settings: Settings, progress: Progress = qu
     tested &= scored
 
     scores, threshold = Scores.empty(labs, len(roster)), threshold_of(pack, settings)
-    score_into(scores, roster, scored & ~tested, labs, exams, threshold, progress)
-    score_into(scores, roster, tested, with_sight, exams, threshold, progress)
+    score_into(scores, roster, scored & ~tested, labs, exams, threshold, progress, explain)
+    score_into(scores, roster, tested, with_sight, exams, threshold, progress, explain)
     for name, risks in scores.risks.items():
         withheld = np.array([name not in kind.outcomes for kind in kinds.values])[kinds.codes]
         risks[withheld] = np.nan

@@ -6,27 +6,29 @@ from datetime import date
 import numpy as np
 
 from retinatriage.care.state import PatientState
-from retinatriage.exchange.lists.coded import Coded
+from retinatriage.exchange.lists.coded import Coded, once_for_each_kind
 from retinatriage.exchange.lists.roster import Roster
 from retinatriage.inputs.catalogue import CATALOGUE
-from retinatriage.inputs.cells import BLANK, Cell
+from retinatriage.inputs.cells import Cell
 
 
 def roster_of(states: Sequence[PatientState], today: date, also: Collection[str] = ()) -> Roster:
     """Return a roster with a row for each state, and a column for each input that any has or that is in `also`."""
-    names = set(also).union(*(state.entries for state in states), *(state.set_aside for state in states))
-    inputs = {name: _column(name, states) for name in CATALOGUE.in_order(names)}
+    noted = set[str]().union(*(state.set_aside for state in states), *(state.remarks for state in states))
+    names = noted.union(also, *(state.entries for state in states))
+    inputs = {name: _column(name, states, name in noted) for name in CATALOGUE.in_order(names)}
     nameless = [""] * len(states)
     lines = np.zeros(len(states), int)
     return Roster(nameless, nameless, nameless, nameless, lines, inputs, today, recalled=dict(enumerate(states)))
 
 
-def _column(name: str, states: Sequence[PatientState]) -> Coded[Cell]:
-    cells, codes = [BLANK], []
-    places: dict[object, int] = {(None, "", ""): 0}
-    for state in states:
-        entry, problem, remark = state.entries.get(name), state.set_aside.get(name, ""), state.remarks.get(name, "")
-        codes.append(place := places.setdefault((entry and entry.typed, problem, remark), len(cells)))
-        if place == len(cells):
-            cells.append(Cell(entry, problem, remark))
-    return Coded(np.array(codes, np.int32), cells)
+def _column(name: str, states: Sequence[PatientState], has_notes: bool) -> Coded[Cell]:
+    entries = [state.entries.get(name) for state in states]
+    keys: Sequence[object] = [entry and entry.typed for entry in entries]
+    if has_notes:
+        keys = [(key, each.set_aside.get(name), each.remarks.get(name)) for key, each in zip(keys, states, strict=True)]
+
+    def cell(row: int) -> Cell:
+        return Cell(entries[row], states[row].set_aside.get(name, ""), states[row].remarks.get(name, ""))
+
+    return once_for_each_kind([Coded.of(keys).codes], cell)

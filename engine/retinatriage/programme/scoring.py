@@ -73,19 +73,21 @@ def score_into(
     exams: Exams,
     threshold: tuple[str, float] | None,
     progress: Progress,
+    explain: bool,
 ) -> None:
     """Fill in the rows that `chosen` marks. `threshold` is as `threshold_of` gives it."""
     if not len(scored := np.flatnonzero(chosen)):
         return
     all_rows, forecaster = rows_for(pack, roster), forecaster_for(pack)
     explained = ANY if forecaster else next(iter(pack.outcomes))
-    reasons = Reasons(pack, explained, all_rows[scored[:: len(scored) // ROWS_FOR_REASONS + 1]])
+    reasons = Reasons(pack, explained, all_rows[scored[:: len(scored) // ROWS_FOR_REASONS + 1]]) if explain else None
     for start in range(0, len(scored), ROWS_AT_ONCE):
         progress("Scoring", start / len(scored))
         part = scored[start : start + ROWS_AT_ONCE]
         rows, exam = all_rows[part], exams.take(part)
         risks = prevalence = pack.risks(rows)
-        scores.reasons[part] = reasons.main(rows, prevalence[explained], exam)
+        if reasons:
+            scores.reasons[part] = reasons.main(rows, prevalence[explained], exam)
         if forecaster and threshold:
             risks = forecaster.risks(rows, prevalence, exam)
             days = forecaster.days_until(threshold[1], rows, prevalence, exam)

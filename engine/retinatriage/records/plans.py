@@ -3,10 +3,10 @@
 Triggers note whose records have changed and keep the totals, so that nothing here grows slower with the register.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 import msgspec
 
@@ -38,8 +38,12 @@ class StoredPlan(NamedTuple):
     """The other columns, as JSON."""
 
 
-WorkOut = Callable[[Mapping[int, Chart], Mapping[int, str]], Sequence[StoredPlan]]
-"""Takes the charts, and the lines of the plans that it replaces, by patient."""
+class Planner(Protocol):
+    def work_out(self, charts: Mapping[int, Chart], last_lines: Mapping[int, str]) -> Sequence[StoredPlan]:
+        """Takes the charts, and the lines of the plans that it replaces, by patient."""
+
+    def carry_on(self, last_plans: Sequence[StoredPlan]) -> Sequence[StoredPlan]:
+        """Takes the plans of patients whose records are unchanged, and renews those that it can without them."""
 
 
 class Total(NamedTuple):
@@ -106,7 +110,7 @@ class Plans:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def renew(self, basis: str, work_out: WorkOut, most: int, changed_only: bool) -> int:
+    def renew(self, basis: str, planner: Planner, most: int, changed_only: bool) -> int:
         """Work out up to `most` plans that are out of date, and return about how many are left.
 
         `basis` names all that a plan depends on beside the record. When it changes, every plan is out of date.
@@ -116,11 +120,12 @@ class Plans:
                 return _left(db, basis)
         with self._store.writing() as db:
             numbers, reached = _outdated(db, basis, most, changed_only)
-            listed = [as_json(numbers)]
-            dropping = "DELETE FROM plans WHERE patient IN (SELECT value FROM json_each(?)) RETURNING patient, line"
-            last_lines = dict(db.execute(dropping, listed).fetchall())
-            db.execute("DELETE FROM outdated_plans WHERE patient IN (SELECT value FROM json_each(?))", listed)
-            _add(db, numbers, work_out, last_lines)
+            theirs, listed = "WHERE patient IN (SELECT value FROM json_each(?))", [as_json(numbers)]
+            last = list(map(StoredPlan._make, db.execute(f"DELETE FROM plans {theirs} RETURNING *", listed)))
+            changed = {row[0] for row in db.execute(f"DELETE FROM outdated_plans {theirs} RETURNING patient", listed)}
+            plans = planner.carry_on([plan for plan in last if plan.patient not in changed])
+            rest = sorted(set(numbers).difference(plan.patient for plan in plans))
+            _add(db, [*plans, *_worked_out(db, rest, planner, {plan.patient: plan.line for plan in last})])
             _keep(db, "planned", [basis, reached])
             return _left(db, basis)
 
@@ -134,7 +139,7 @@ class Plans:
                 db.execute(f"{query} LIMIT :count OFFSET :start", values | {"count": count, "start": start}).fetchall(),
             )
 
-    def pages(self, view: View, size: int, afresh: WorkOut | None = None) -> Iterator[list[Listed]]:
+    def pages(self, view: View, size: int, afresh: Planner | None = None) -> Iterator[list[Listed]]:
         """Yield all of a view, as it was at one moment. With `afresh` it needs no stored plan, and writes nothing."""
         with self._store.reading() as db, _in_memory(db, afresh, size) if afresh else nullcontext():
             query, values = _query(view)
@@ -184,20 +189,26 @@ def forget_all(db: Database) -> None:
     db.execute("DELETE FROM worklist_settings WHERE name = 'planned'")
 
 
-def _add(db: Database, patients: Sequence[int], work_out: WorkOut, last_lines: Mapping[int, str]) -> None:
-    if charts := timeline.charts(db, patients):
-        places = ", ".join("?" * len(StoredPlan._fields))
-        db.conn.executemany(f"INSERT INTO plans VALUES ({places})", work_out(charts, last_lines))
+def _worked_out(
+    db: Database, patients: Sequence[int], planner: Planner, last_lines: Mapping[int, str]
+) -> Sequence[StoredPlan]:
+    charts = timeline.charts(db, patients)
+    return planner.work_out(charts, last_lines) if charts else []
+
+
+def _add(db: Database, plans: Sequence[StoredPlan]) -> None:
+    places = ", ".join("?" * len(StoredPlan._fields))
+    db.conn.executemany(f"INSERT INTO plans VALUES ({places})", sorted(plans))
 
 
 @contextmanager
-def _in_memory(db: Database, work_out: WorkOut, at_once: int) -> Iterator[None]:
+def _in_memory(db: Database, planner: Planner, at_once: int) -> Iterator[None]:
     """Let a temporary table of everyone's plans stand in for the stored one."""
     db.execute("CREATE TEMP TABLE plans AS SELECT * FROM main.plans LIMIT 0")
     try:
         patients = [number for (number,) in db.execute("SELECT number FROM patients")]
         for start in range(0, len(patients), at_once):
-            _add(db, patients[start : start + at_once], work_out, {})
+            _add(db, _worked_out(db, patients[start : start + at_once], planner, {}))
         yield
     finally:
         db.execute("DROP TABLE temp.plans")

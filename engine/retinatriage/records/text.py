@@ -17,7 +17,7 @@ def as_json(value: object) -> str:
 
 def checked_id(patient_id: str) -> str:
     # Pasted text brings invisible marks along, which would make a second patient with the same ID to the eye.
-    visible = "".join(c for c in patient_id if unicodedata.category(c) != "Cf")
+    visible = patient_id if patient_id.isascii() else "".join(c for c in patient_id if unicodedata.category(c) != "Cf")
     if not (checked := _checked(" ".join(unicodedata.normalize("NFC", visible).split()), "patient ID", LONGEST_ID)):
         raise RefusedError("The patient ID is blank. Type the number that the clinic uses for this patient.")
     return checked
@@ -34,6 +34,6 @@ def checked_note(note: str) -> str:
 def _checked(text: str, what: str, longest: int, allowed: str = "") -> str:
     if len(text) > longest:
         raise RefusedError(f"The {what} is longer than {longest} characters. Shorten it.")
-    if any(unicodedata.category(c) in ("Cc", "Cs") and c not in allowed for c in text):
+    if not text.isprintable() and any(unicodedata.category(c) in ("Cc", "Cs") and c not in allowed for c in text):
         raise RefusedError(f"The {what} holds a control character or undecodable text. Type it again.")
     return text

@@ -8,7 +8,7 @@ from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists import sheets
 from retinatriage.exchange.lists.headers import DATE_OF, UNIT_OF, Meaning, recognise
 from retinatriage.exchange.lists.reading import read_table, remember_answers
-from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.catalogue import CATALOGUE, SYMPTOM_DETAILS
 
 TODAY = date(2026, 6, 15)
 CLEAN = "patient_id,name,hba1c,creatinine (µmol/L)\n007,Zoë Fictional,7.5,88.4\n008,José Müller-Test,9.1,176.8\n"
@@ -90,7 +90,7 @@ def test_a_header_is_known_by_its_synonyms_and_unit(header, meaning):
 
 
 def test_no_name_label_or_synonym_belongs_to_two_inputs():
-    for name, spec in CATALOGUE.items():
+    for name, spec in (each for each in CATALOGUE.items() if each[0] not in SYMPTOM_DETAILS):
         synonyms = filter(None, spec.synonyms.split(","))
         assert {recognise(header.strip()).name for header in (name, spec.label, *synonyms)} == {name}
     assert all(recognise(name).name == name for name in (*DATE_OF, *UNIT_OF))

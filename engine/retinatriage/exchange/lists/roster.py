@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import cache, cached_property, partial
 from operator import ne
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -89,11 +89,14 @@ class Roster:
     def checked(self, row: int) -> Checked:
         return self.recalled.get(row) or _checked(self.inputs, row, self.today)
 
-    def imported_row(self, row: int) -> ImportedRow:
-        """Return a row as the register keeps it. What follows from a date is worked out again on the day."""
+    def imported_row(self, row: int, **more: Any) -> ImportedRow:
+        """Return a row as the register keeps it. What follows from a date is worked out again on the day.
+
+        `more` are further fields of the result.
+        """
         values = {name: value for name, column in self._imported.items() if (value := column[row])}
         dates = {name: day for name, days in self.dates.items() if name in values and (day := days[row])}
-        return ImportedRow(self.today, values, dates, source=self.source, line=int(self.lines[row]))
+        return ImportedRow(self.today, values, dates, source=self.source, line=int(self.lines[row]), **more)
 
     def day_of(self, row: int) -> date | None:
         """Return the latest day on which anything in a row was measured or examined."""
