@@ -65,7 +65,12 @@ def in_python(bench, size, count):
     period = period_of(None, None, today := date.today())
     with set_up(passphrase=PASSPHRASE) as history:
         run_a_year(clinic := Clinic(history, bench.scratch), count)
-        bench.timing("The day's plans", PYTHON).seconds[size] = clocked(clinic.worklist.renew_all)
+        clinic.wait(-1)
+        bench.timing("Every plan afresh", PYTHON).seconds[size] = afresh = clocked(clinic.worklist.renew_all)
+        clinic.wait(1)
+        bench.timing("The day's plans", PYTHON).seconds[size] = carried = clocked(clinic.worklist.renew_all)
+        if size == LARGE:
+            bench.faster("The day's plans beside all afresh", carried, afresh, 3)
         bench.python("Figures", size, lambda: read_ledger(history, today).summary(period))
         bench.python("Report", size, lambda: report(read_ledger(history, today, "Clinic"), period))
         history.backups.make()

@@ -71,7 +71,7 @@ class Carried(Struct, array_like=True, gc=False):
         if today < self.day or today.toordinal() >= self.until:
             return None
         for name, source in FOLLOWS_FROM.items():
-            if name in self.typed and self._years(name, source, today) != self.typed[name]:
+            if name in self.typed and entry_of(name, f"{self._years(name, source, today):g}").typed != self.typed[name]:
                 return None
         return PatientState(
             {name: entry_of(name, typed) for name, typed in self.typed.items()},
@@ -85,10 +85,10 @@ class Carried(Struct, array_like=True, gc=False):
             onset_age=self.onset_age,
         )
 
-    def _years(self, name: str, source: str, today: date) -> str:
+    def _years(self, name: str, source: str, today: date) -> float:
         if name in self.recorded:
-            return f"{years_on(name, *self.recorded[name], today):g} years"
-        return f"{years_since(name, self.typed[source], today):g} years"
+            return years_on(name, *self.recorded[name], today)
+        return years_since(name, self.typed[source], today)
 
 
 def to_carry(
