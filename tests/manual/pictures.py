@@ -25,7 +25,7 @@ from tests.programme.clinic import Clinic
 from tests.records.samples import PASSPHRASE
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
-WINDOW_SIZE, COLOURS = (1280, 720), 128
+WINDOW_SIZE, DIALOG_SIZE, COLOURS = (1366, 720), (1180, 720), 128
 PATIENTS, ROUNDS, DAYS_A_ROUND = 400, 12, 28
 GIVEN_NAMES = {
     "F": ("Ada", "Bea", "Carmen", "Dora", "Esi", "Farah", "Grace", "Hana", "Inés", "Joy", "Kiran", "Lena", "Mei"),
@@ -37,7 +37,13 @@ FAMILY_NAMES = (
 )
 GRADES = {"none": 75, "mild": 18, "moderate": 5, "proliferative": 1, "ungradable": 1}
 HEADERS = "MRN,Name,DOB,Sex,Phone,Diabetes duration,HbA1c,Insulin,Last exam,Last grade,Site,Address 1,City,Language"
-LETTERHEAD = {"clinic_name": "Example Health Centre", "clinic_address": "1 Sample Square", "clinic_phone": "555-0100"}
+LETTERHEAD = {
+    "clinic_name": "Example Health Centre",
+    "clinic_address": "1 Sample Square",
+    "clinic_phone": "555-0100",
+    "clinic_emergency": "Eye casualty, 555-0199",
+}
+REFERRED_ID, REFERRED_NAME = "20561", "Tom Sample"
 REGULAR_ID, REGULAR_NAME = "20417", "Rosa Ejemplo"
 
 
@@ -57,12 +63,13 @@ def patient_list(rng, today):
 
 
 def run_a_year(clinic, rng):
-    """Book some patients each month. Most attend, and most of their referrals are seen."""
+    """Book some patients each month. Most attend, the rest are booked again, and most referrals are seen."""
     clinic.wait(-ROUNDS * DAYS_A_ROUND)
     exported, ids = patient_list(rng, clinic.today)
     clinic.bring(exported)
+    missed = []
     for turn in range(ROUNDS):
-        booked = ids[turn :: ROUNDS + 2]
+        booked = missed + ids[turn :: ROUNDS + 2]
         clinic.history.add_records(booked, lambda _: contacts.contact(clinic.today, "booked", day=clinic.day(7)))
         clinic.wait(10)
         grades = {each: rng.choices(list(GRADES), GRADES.values())[0] for each in booked if rng.random() < 0.88}
@@ -70,7 +77,6 @@ def run_a_year(clinic, rng):
         clinic.bring("\n".join(["id,last_exam_date,last_exam_grade", *rows]))
         missed = [each for each in booked if each not in grades]
         clinic.history.add_records(missed, lambda _: contacts.contact(clinic.today, "missed"))
-        clinic.history.add_records(missed, lambda _: contacts.contact(clinic.today, "no answer"))
         clinic.wait(DAYS_A_ROUND - 10)
         seen = [each for each, grade in grades.items() if grade not in ("none", "mild") and rng.random() < 0.85]
         clinic.history.add_records(seen, lambda chart: decisions.mark_seen(chart, clinic.today, clinic.day(-3)))
@@ -84,8 +90,13 @@ def follow_one_patient(history):
             values = {"hba1c": hba1c, "systolic_bp": systolic, "diastolic_bp": systolic - 60}
             values |= {"last_exam_date": date.today(), "right_grade": grade, "left_grade": "none"}
             result = assess(age=56 + year, sex="female", diabetes_years=10 + year, insulin="no", **values)
-            history.save(REGULAR_ID, result, REGULAR_NAME)
-            history.save_exam(REGULAR_ID, Exam(date.today(), EyeResult(grade), EyeResult("none")))
+            history.save(REGULAR_ID, result, REGULAR_NAME, exam=Exam(date.today(), EyeResult(grade), EyeResult("none")))
+
+
+def refer_one_patient(history):
+    result = assess(birth_date="1963-05-14", diabetes_years=16, insulin="yes", hba1c=9.2, left_acuity="6/12")
+    exam = Exam(date.today(), EyeResult("mild", False), EyeResult("moderate", True))
+    history.save(REFERRED_ID, result, REFERRED_NAME, exam=exam)
 
 
 def save(widget, name):
@@ -99,12 +110,25 @@ def save(widget, name):
     print(f"{path.name}: {path.stat().st_size // 1000} kB")
 
 
+def picture_a_dialog(desk, button, name):
+    def save_and_close(dialog):
+        dialog.resize(*DIALOG_SIZE)
+        QApplication.processEvents()
+        save(dialog, name)
+        dialog.reject()
+
+    with desk.replying(save_and_close):
+        desk.do(lambda: desk.click(button))
+
+
 def picture_the_form(desk):
     page = desk.page("Assess")
     desk.do(page.show_example)
     save(desk.window, "assess")
     desk.do(lambda: page.form.fill({"right_acuity": "6/9", "left_acuity": "6/18", "right_field": "normal"}))
     page.form.fields["left_acuity"].setFocus()
+    scroll_bar = page.form.area.verticalScrollBar()
+    scroll_bar.setValue(scroll_bar.maximum())
     desk.do(QApplication.processEvents)
     save(desk.window, "vision")
 
@@ -113,23 +137,19 @@ def picture_a_patient(desk):
     page = desk.page("Patients")
     desk.do(lambda: page.open_patient(REGULAR_ID))
     save(desk.window, "patient")
+    desk.do(lambda: page.open_patient(REFERRED_ID))
+    picture_a_dialog(desk, "Referral letter", "referral")
 
 
 def picture_the_worklist(desk):
     page = desk.page("Worklist")
     page.filters.kind.setCurrentText("All screening calls")
     desk.do(page.filters.changed.emit)
-    desk.do(lambda: page.table.selectRow(1))
+    desk.do(lambda: page.table.selectRow(0))
     save(desk.window, "worklist")
 
-    def save_and_close(dialog):
-        QApplication.processEvents()
-        save(dialog, "letters")
-        dialog.reject()
-
     desk.do(page.table.clearSelection)
-    with desk.replying(save_and_close):
-        desk.do(page.letters_button.click)
+    picture_a_dialog(desk, "Letters", "letters")
 
 
 def picture_the_programme(desk):
@@ -145,6 +165,7 @@ def main():
         (make_home() / SHARED_MARK).touch()
         with set_up(passphrase=PASSPHRASE) as history:
             follow_one_patient(history)
+            refer_one_patient(history)
             run_a_year(Clinic(history, Path(scratch)), random.Random(1))
         change_settings(theme="light", **LETTERHEAD)
         # A scratch history has no second backup, of which the top bar would remind every reader.
