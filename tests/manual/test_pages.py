@@ -3,6 +3,7 @@
 import re
 from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 
@@ -17,6 +18,7 @@ ROOT = Path(__file__).parents[2]
 DOCS = ROOT / "docs"
 MANUAL = sorted(DOCS.rglob("*.md"))
 ALL_PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *MANUAL]
+EXAMPLE = r"^retinatriage ([a-z-]+) (.*)"
 
 
 def prose(page):
@@ -73,6 +75,25 @@ def test_every_command_is_in_the_manual():
     text = " ".join(" ".join(page.read_text("utf-8").split()) for page in MANUAL)
     commands = [*COMMANDS, *(f"records {name}" for name in records.commands)]
     assert [name for name in commands if not re.search(rf"(`|retinatriage |\" ){name}\b", text)] == []
+
+
+def test_every_option_in_an_example_exists():
+    examples = [found for page in ALL_PAGES for found in re.findall(EXAMPLE, page.read_text("utf-8"), re.MULTILINE)]
+    assert len(examples) > 25
+    for name, words in examples:
+        command = resolve_name(COMMANDS[name])
+        if command is records:
+            command = records.commands[words.split()[0]]
+        options = {option for parameter in command.params for option in (*parameter.opts, *parameter.secondary_opts)}
+        assert set(re.findall(r"--[a-z-]+", words)) <= options, (name, words)
+
+
+def test_every_button_that_opens_a_dialog_has_the_name_that_the_manual_gives():
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "gui").rglob("*.py")).replace("&", "")
+    bold = {" ".join(text.split()) for page in MANUAL for text in re.findall(r"\*\*([^*]+)\*\*", prose(page))}
+    buttons = {text.rpartition(" > ")[2] for text in bold if text.endswith("…")}
+    assert len(buttons) > 20
+    assert [text for text in buttons if f'"{text}"' not in source] == []
 
 
 def test_the_examples_in_python_run(tmp_path, monkeypatch, capsys):
