@@ -61,10 +61,8 @@ def of_a_record(
         found["pregnancy"] = min((day for day in told if (today - day).days <= PREGNANCY_DAYS), default=today)
     elif delivery:
         found |= _after_birth(delivery, given)
-    if "hba1c" in given.entries:
-        tested, examined = facts["hba1c"].day, given.day("last_exam_date") or today
-        if is_old("hba1c", tested, examined) or (today - tested).days > ANSWER_DAYS:
-            found["old_hba1c"] = tested
+    if "hba1c" in given.entries and is_old_hba1c(facts["hba1c"].day, given.day("last_exam_date"), today):
+        found["old_hba1c"] = facts["hba1c"].day
     if fell := steep_fall(history, today):
         found["hba1c_fall"] = fell
     seen = max((each.content.date for each in chart.referral_steps if each.content.step == "seen"), default=None)
@@ -79,6 +77,11 @@ def of_a_record(
     if (latest := max((each.content.date for each in records), default=today)) > today + timedelta(1):
         found["record_in_the_future"] = latest
     return found
+
+
+def is_old_hba1c(tested: date, examined: date | None, today: date) -> bool:
+    """Tell whether an HbA1c was already old at the last exam, or is over a year old today."""
+    return is_old("hba1c", tested, examined or today) or (today - tested).days > ANSWER_DAYS
 
 
 def _is_pregnant(fact: Fact) -> bool:

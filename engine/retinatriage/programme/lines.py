@@ -109,13 +109,13 @@ class Lines:
         """Say what the form says of a score that is less certain."""
         scored = ~np.isnan([risks[rows] for risks in self._ranking.risks.values()]).all(axis=0)
         found = [""] * len(rows)
-        for said in self._cautions_by_input:
-            for place in np.flatnonzero(scored & np.array(list(map(bool, said.values)))[said.codes[rows]]).tolist():
+        for said, noted in self._cautions_by_input:
+            for place in np.flatnonzero(scored & noted[said.codes[rows]]).tolist():
                 found[place] = f"{found[place]} {said[rows[place]]}".lstrip()
         return found
 
     @cached_property
-    def _cautions_by_input(self) -> list[Coded[str]]:
+    def _cautions_by_input(self) -> list[tuple[Coded[str], np.ndarray]]:
         pack, roster = self._ranking.pack, self._roster
         ranges, found = pack.card.ranges, []
         for name in dict.fromkeys((*ranges, *(caution.input for caution in pack.card.cautions))):
@@ -125,7 +125,7 @@ class Lines:
                 if entry and (isinstance(entry.value, str) or not low <= entry.value <= high):
                     texts[place] = " ".join(cautions(Checked({name: entry}, {}, roster.today), pack))
             found.append(Coded(cells.codes, texts))
-        return [said for said in found if any(said.values)]
+        return [(said, np.array(list(map(bool, said.values)))) for said in found if any(said.values)]
 
     @cached_property
     def _exams(self) -> Coded[Cell]:

@@ -18,7 +18,7 @@ from retinatriage.models.onset import age_for_onset
 from retinatriage.models.pack import Pack
 from retinatriage.programme.reasons import Reasons
 
-ROWS_AT_ONCE = 8192
+ROWS_AT_ONCE = 16_384
 ROWS_FOR_REASONS = 100_000
 """Enough to show the values that a list holds."""
 ALWAYS = 1

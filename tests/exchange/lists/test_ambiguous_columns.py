@@ -111,10 +111,10 @@ def test_a_no_show_elsewhere_or_beside_a_result_goes_through(listed, header, gra
 
 @pytest.mark.parametrize("header", ["Visit date", "Date of service", "Result date", "Date"])
 def test_a_visit_dates_its_grades_and_its_labs(listed, header):
-    path = listed(f"ID,HbA1c,{header},DR grade\nA,9,{DAY},none\nB,7,{DAY},\nC,7,{DAY},No show\n")
+    path = listed(f"ID,HbA1c,{header},DR grade\nA,9,{DAY},none\nB,7,{DAY},\nC,7,{DAY},No show\nD,7,{DAY},Abnormal\n")
     table = answered(path, f"{header}=visit_and_exam_date")
-    assert table.texts("last_exam_date") == [DAY, "", ""]
-    assert list(map(str, table.dates["hba1c"].take())) == [DAY] * 3
+    assert table.texts("last_exam_date") == [DAY, "", "", DAY]
+    assert list(map(str, table.dates["hba1c"].take())) == [DAY] * 4
 
 
 @pytest.mark.parametrize("headers", ["Visit date,Last DR grade", "Sample date,DR grade"])

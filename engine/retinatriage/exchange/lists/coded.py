@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from typing import Any, Generic, TypeVar
 
@@ -27,6 +28,11 @@ class Coded(Generic[T]):
     @staticmethod
     def filled(value: U, rows: int) -> "Coded[U]":
         return Coded(np.zeros(rows, np.uint8), [value])
+
+    @cached_property
+    def measured(self) -> dict[str, np.ndarray]:
+        """A place to keep, under any name, a number that has been worked out for each of `values`."""
+        return {}
 
     def __getitem__(self, row: int) -> T:
         return self.values[self.codes.item(row)]  # type: ignore[no-any-return]

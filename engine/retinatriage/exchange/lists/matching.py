@@ -257,7 +257,7 @@ def _read(raw: RawColumn, units: Units | None, some_in_si: bool, orders: Collect
     name = raw.meaning.name
     spec = CATALOGUE.get(gives(name)[0])
     ids = raw.texts.values if name == "patient_id" else ()
-    if rounded := next((text for text in ids if _ROUNDED.fullmatch(text)), None):
+    if rounded := next((text for text in ids if "+" in text and _ROUNDED.fullmatch(text)), None):
         return raw.ask(f"a spreadsheet has rounded IDs such as {rounded}. Export them again, as text.", ())
     if name in (IGNORE, *ABOUT_THE_PERSON, *UNIT_OF, "eye", TEST_RESULT):
         return Column(raw.header, Meaning(name))

@@ -10,13 +10,14 @@ from typing import NamedTuple, TypeVar
 import msgspec
 import numpy as np
 
+from retinatriage.care.circumstances import is_old_hba1c
 from retinatriage.care.identity import likeness, similar_names
 from retinatriage.care.plan import patient_state
 from retinatriage.care.record import Chart, Patient, Record
 from retinatriage.care.rulebook import Condition, rulebook
 from retinatriage.care.rules import meets
 from retinatriage.care.state import PatientState
-from retinatriage.care.values import is_old, is_usable
+from retinatriage.care.values import is_usable
 from retinatriage.exchange.lists.coded import Coded
 from retinatriage.exchange.lists.columns import has_entry
 from retinatriage.exchange.lists.progress import Progress, quietly
@@ -208,10 +209,16 @@ def _dates_matter(roster: Roster) -> np.ndarray:
             matter |= roster.dates[name].array(bool, bool) & _meeting(roster, name, condition)
     for rule in rulebook().rules.values():
         if "hba1c" in roster.dates and "old_hba1c" in (rule.during, *rule.unless):
-            old = roster.dates["hba1c"].array(lambda day: bool(day and is_old("hba1c", day, roster.today)), bool)
             fitting = [_meeting(roster, *each) for each in (*rule.when.items(), *rule.proven.items())]
-            matter |= np.all([old, *fitting], axis=0)
+            rows = np.flatnonzero(np.all([~matter, *fitting], axis=0))
+            days = zip(roster.dates["hba1c"].take(rows), roster.cells("last_exam_date").take(rows), strict=True)
+            matter[rows] = [_is_old_hba1c(tested, exam, roster.today) for tested, exam in days]
     return matter
+
+
+def _is_old_hba1c(tested: date | None, exam: Cell, today: date) -> bool:
+    examined = date.fromisoformat(exam.entry.typed) if exam.entry else None
+    return tested is not None and is_old_hba1c(tested, examined, today)
 
 
 def _meeting(roster: Roster, name: str, condition: Condition) -> np.ndarray:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from operator import ne
 from typing import Any, NamedTuple
 
@@ -72,15 +72,8 @@ class Roster:
         """A row for each patient, as `Checked.number` gives them, with NaN for a blank or a cell set aside."""
         rows = np.empty((len(self), len(names)))
         for place, name in enumerate(names):
-            cells = self.cells(name)
-            if name not in self._distinct_numbers:
-                self._distinct_numbers[name] = _numbers(name, Coded(np.arange(len(cells.values)), cells.values))
-            rows[:, place] = self._distinct_numbers[name][cells.codes]
+            rows[:, place] = _numbers(name, self.cells(name))
         return rows
-
-    @cached_property
-    def _distinct_numbers(self) -> dict[str, np.ndarray]:
-        return {}
 
     def texts(self, name: str) -> list[str]:
         """An input as text, such as `ethnicity` or `sex`; empty where unknown."""
@@ -136,11 +129,17 @@ def _imported_value(inputs: Inputs, cell: Cell) -> ImportedValue:
 
 
 def _numbers(name: str, column: Coded[Cell]) -> np.ndarray:
-    if isinstance(CATALOGUE.get(name), Day):
-        # A list has thousands of different dates, and numpy reads them all at once.
-        days = np.array([cell.entry.typed if cell.entry else "NaT" for cell in column.values], "datetime64[D]")
-        return np.asarray(np.where(np.isnat(days), np.nan, days.astype(float) + UNIX_EPOCH.toordinal())[column.codes])
-    return column.array(lambda cell: number_of(name, cell.entry) if cell.entry else np.nan)
+    if name not in column.measured:
+        column.measured[name] = _numbers_of(name, column.values)
+    return np.asarray(column.measured[name][column.codes])
+
+
+def _numbers_of(name: str, cells: Sequence[Cell]) -> np.ndarray:
+    if not isinstance(CATALOGUE.get(name), Day):
+        return np.array([number_of(name, cell.entry) if cell.entry else np.nan for cell in cells], float)
+    # A list has thousands of different dates, and numpy reads them all at once.
+    days = np.array([cell.entry.typed if cell.entry else "NaT" for cell in cells], "datetime64[D]")
+    return np.where(np.isnat(days), np.nan, days.astype(float) + UNIX_EPOCH.toordinal())
 
 
 def _checked(inputs: Inputs, row: int, today: date) -> Checked:
@@ -190,10 +189,9 @@ def _following(name: str, own: Coded[Cell], source: str, dates: Coded[Cell], tod
 def _uncontradicted(inputs: Inputs, rows: int, today: date) -> Inputs:
     """Whole columns show which rows contradict themselves; only those are checked one by one."""
     suspect = np.zeros(rows, bool)
-    numbers = cache(lambda name: _numbers(name, inputs[name]))
     for blamed, other, found, _ in CONTRADICTIONS:
         if blamed in inputs and other in inputs:
-            suspect |= found(numbers(blamed), numbers(other))
+            suspect |= found(_numbers(blamed, inputs[blamed]), _numbers(other, inputs[other]))
     if not suspect.any():
         return inputs
     corrected = {name: Coded(column.codes.astype(np.int32), list(column.values)) for name, column in inputs.items()}

@@ -13,7 +13,7 @@ import numpy as np
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists import findings
 from retinatriage.exchange.lists.coded import Coded, combine, where
-from retinatriage.exchange.lists.columns import Column, RawColumn, gives
+from retinatriage.exchange.lists.columns import Column, RawColumn, gives, has_problem
 from retinatriage.exchange.lists.deaths import death_in_name
 from retinatriage.exchange.lists.headers import (
     ABOUT_THE_PERSON,
@@ -157,9 +157,10 @@ def _more_telling(one: Cell, other: Cell) -> Cell:
 
 def _add_visits_as_exam_dates(given: dict[str, Coded[Cell]], columns: Sequence[Column]) -> None:
     """Date each row's exam by its visit, where the user has said so. A visit with no result was no eye exam."""
-    results = [column.findings for column in columns if column.findings and column.meaning.name in GRADE_COLUMNS]
+    results = [column for column in columns if column.meaning.name in GRADE_COLUMNS]
     for column in (column for column in columns if column.meaning.name == VISIT_AND_EXAM_DATE and results):
-        examined = np.any([found.array(bool, bool) for found in results], axis=0)
+        graded = [each.findings.array(bool, bool) for each in results if each.findings]
+        examined = np.any([*graded, *(has_problem(each.inputs[each.meaning.name]) for each in results)], axis=0)
         days = where(examined, column.inputs[VISIT_AND_EXAM_DATE], BLANK)
         own = given.get("last_exam_date")
         given["last_exam_date"] = combine(_more_telling, own, days) if own else days

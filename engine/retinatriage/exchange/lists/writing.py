@@ -15,7 +15,7 @@ from retinatriage.files import check_output, drafting
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 MOST_IN_EXCEL = 1_048_575
-ROWS_AT_ONCE = 4096
+ROWS_AT_ONCE = 1024
 
 _Columns = Mapping[str, Sequence[Any]]
 # A spreadsheet set to another separator starts a new cell in the middle of a value.
