@@ -5,19 +5,16 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QSize, Signal
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QLayout, QWidget
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
 from retinatriage.care.result import Assessment
 from retinatriage.files import write_whole
 from retinatriage_gui.context import Context
 from retinatriage_gui.widgets.clipboard import copy_privately
 from retinatriage_gui.widgets.dialogs import file_to_write
-from retinatriage_gui.widgets.parts import button, row
+from retinatriage_gui.widgets.parts import button, row, set_role
 from retinatriage_gui.widgets.result import Result
-
-GAP = 4
 
 
 class CurrentPlan(QObject):
@@ -54,26 +51,12 @@ class PaperButtons(QWidget):
         self.note = button("Copy note", partial(self._send, self._copy_note), keys="Ctrl+Shift+C")
         self.fhir = button("FHIR…", partial(self._send, self._save_fhir))
         self.fhir.setToolTip("Save the result as a FHIR file for the health record")
-        self._pages = row(self.report, self.handout, self.referral, gap=GAP)
-        self._exports = row(self.note, self.fhir, gap=GAP)
-        self._rows = row(self._pages, self._exports, gap=GAP)
-        self._rows.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
-        self.setLayout(self._rows)
+        buttons = self.report, self.handout, self.referral, self.note, self.fhir
+        for each in buttons:
+            set_role(each, "narrow")
+        self.setLayout(row(*buttons, gap=4))
         result.changed.connect(self._follow_result)
         self._follow_result()
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(self._pages.sizeHint().width(), super().minimumSizeHint().height())
-
-    def sizeHint(self) -> QSize:
-        return QSize(
-            self._pages.sizeHint().width() + GAP + self._exports.sizeHint().width(), super().sizeHint().height()
-        )
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        """Take two rows where one does not fit."""
-        fits = self.width() >= self.sizeHint().width()
-        self._rows.setDirection(QBoxLayout.Direction.LeftToRight if fits else QBoxLayout.Direction.TopToBottom)
 
     def _follow_result(self) -> None:
         self.note.setText("Copy note")

@@ -28,7 +28,7 @@ from retinatriage_gui.widgets.fields import go_to
 from retinatriage_gui.widgets.form import Form
 from retinatriage_gui.widgets.notice import Notice
 from retinatriage_gui.widgets.paper_buttons import PaperButtons
-from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, scrolling
+from retinatriage_gui.widgets.parts import button, column, frame, label, row, scrolling
 from retinatriage_gui.widgets.result import Result
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ class AssessPage(QWidget):
         form.setMaximumWidth(720)
         self.result.add_on_top(self.other_patient, self.past_visit, self.units, self.last_values)
         self.result.add_below(self.opinions)
-        result = frame(column(scrolling(self.result), row(self.paper, STRETCH, gap=0, margins=(12, 7)), gap=0), "card")
+        result = frame(column(scrolling(self.result), row(self.paper, margins=(8, 7)), gap=0), "card")
         layout = row(form, result, margins=(8, 8))
         layout.setStretch(0, 10)
         layout.setStretch(1, 11)
