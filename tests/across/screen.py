@@ -27,6 +27,9 @@ def assert_shows(result, patient):
         details = result.findChildren(DetailsDialog)[-1]
         _assert_tiles(details.risks.tiles, expected, expected.present)
         details.reject()
+        # With no window manager, nothing hands the keyboard back.
+        result.activateWindow()
+        assert QTest.qWaitForWindowActive(result.window())
 
 
 def _assert_tiles(tiles, expected, names):

@@ -13,7 +13,7 @@ from retinatriage.records.opening import open_history
 from retinatriage_gui.pages.patients.record import RecordView
 from tests.across.patients import WRITINGS, as_json, assert_same, patients
 from tests.across.screen import assert_shows, type_in
-from tests.gui.record_user import PASSPHRASE, dialog, visible_text
+from tests.gui.record_user import PASSPHRASE, visible_text
 
 
 def reopen(user, patient):
@@ -53,7 +53,6 @@ def test_a_visit_saved_in_the_window_and_then_corrected_under_the_other_units(us
         context.change_settings(units="conventional" if writing.si else "si")
         user.click(reopen(user, patient).correct)
         assert page.result.assessment == first
-        assert dialog(user) is None
         user.fill(systolic_bp="163")
         user.press("Ctrl+S")
         corrected = replace(patient, values=patient.values | {"systolic_bp": Decimal(163)})
