@@ -32,6 +32,7 @@ STEPS: list[Callable[[], None]] = [
     engine_steps.credential_store,
     window_steps.window,
     window_steps.every_page,
+    window_steps.referral_letter,
     window_steps.manual,
 ]
 """Each raises if it fails, and its docstring is its line in the output. `home()` is an empty scratch folder."""

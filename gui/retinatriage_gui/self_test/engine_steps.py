@@ -74,7 +74,7 @@ def waterfall() -> None:
     from retinatriage.care.paper.picture import save_waterfalls
 
     for kind, mark in {"png": b"PNG", "svg": b"<svg", "pdf": b"%PDF"}.items():
-        save_waterfalls(fictional_assessment(), path := _documents() / f"waterfall.{kind}")
+        save_waterfalls(fictional_assessment(), path := documents() / f"waterfall.{kind}")
         expect(mark in path.read_bytes(), f"the {kind} file is of another kind")
 
 
@@ -101,16 +101,16 @@ def tests_of_sight() -> None:
     assessment = retinatriage.assess(model=None, **PATIENT, **SIGHT)
     expect(assessment.outcomes_of("right") and assessment.outcomes_of("left"), "an eye has no result")
     draw_vision_trend(vision_trend(next(iter(over_time([assessment]).values()))), figure := Figure(), LIGHT)
-    figure.savefig(_documents() / "sight.png")
+    figure.savefig(documents() / "sight.png")
 
 
 def lab_files() -> None:
     """An HL7 file is read, and a FHIR file is written and read"""
     from retinatriage.exchange.messages.reading import read_lab_file
 
-    hl7, fhir = _documents() / "result.hl7", _documents() / "result.json"
+    hl7, fhir = documents() / "result.hl7", documents() / "result.json"
     hl7.write_bytes(HL7.encode("cp1252"))
-    _command("assess", "diabetes_years=12", "hba1c=8.1", "--patient", PATIENT_ID, "--fhir", fhir)
+    command("assess", "diabetes_years=12", "hba1c=8.1", "--patient", PATIENT_ID, "--fhir", fhir)
     for path in (hl7, fhir):
         (patient,) = read_lab_file(path).patients
         expect(patient.id == PATIENT_ID and "8.1" in patient.inputs["hba1c"].typed, f"{path.name} reads wrong")
@@ -123,21 +123,21 @@ def patient_lists() -> None:
     from retinatriage.exchange.lists.reading import read_table
 
     rows = [["patient_id", "name", "diabetes_years", "hba1c (%)"], [PATIENT_ID, NAME, "12", "8.1"]]
-    (_documents() / "list.csv").write_text("\n".join(map(",".join, rows)), "utf-16")  # Alike under any code page.
-    with Workbook(_documents() / "list.xlsx") as book:
+    (documents() / "list.csv").write_text("\n".join(map(",".join, rows)), "utf-16")  # Alike under any code page.
+    with Workbook(documents() / "list.xlsx") as book:
         book.add_worksheet().add_table("A1:D2", {"header_row": False, "data": rows})
     for listed, ranked in {"list.csv": "ranked.xlsx", "list.xlsx": "ranked.csv"}.items():
-        _command("score", _documents() / listed, "--out", _documents() / ranked)
-        table = read_table(_documents() / ranked)
+        command("score", documents() / listed, "--out", documents() / ranked)
+        table = read_table(documents() / ranked)
         expect((table.ids, table.names) == ([PATIENT_ID], [NAME]), f"{ranked} holds {table.ids}, {table.names}")
 
 
 def validation() -> None:
     """A model is checked against simulated exam results, and the report is made"""
-    listed, report = _documents() / "exams.csv", _documents() / "validation.pdf"
+    listed, report = documents() / "exams.csv", documents() / "validation.pdf"
     rows = (f"{row % 30 + 1},{6 + row % 7},{'yes' if row % 30 > 10 + row % 19 else 'no'}" for row in range(300))
     listed.write_text("\n".join(["diabetes_years,hba1c (%),result", *rows]), "utf-8")
-    _command("validate", listed, "--outcome", "result", "--records", "any_dr", "--recalibrate", "--report", report)
+    command("validate", listed, "--outcome", "result", "--records", "any_dr", "--recalibrate", "--report", report)
     expect(b"DejaVuSans" in report.read_bytes(), "the PDF lacks its font")
 
 
@@ -162,16 +162,16 @@ def register() -> None:
     """A list is imported, and its referral stays on the worklist until a specialist has seen the patient"""
     from retinatriage.records.opening import set_up
 
-    listed, worklist = _documents() / "register.csv", _documents() / "worklist.csv"
+    listed, worklist = documents() / "register.csv", documents() / "worklist.csv"
     listed.write_text(f"patient_id,hba1c (%),last_exam_grade\n{PATIENT_ID},8.1,severe\n", "utf-8")
     with set_up(passphrase=PASSPHRASE) as opened:
         os.environ[PASSPHRASE_VARIABLE] = opened.access.recovery_key
     steps = {"referred": ("import", listed), "under a specialist": ("referral", PATIENT_ID, "--seen", "today")}
-    for stage, command in steps.items():
-        _command(*command)
-        _command("worklist", "--out", worklist)
+    for stage, words in steps.items():
+        command(*words)
+        command("worklist", "--out", worklist)
         expect(f",{stage}," in worklist.read_text("utf-8-sig"), f"the patient is not {stage}")
-    _command("programme", "--report", report := _documents() / "programme.pdf")
+    command("programme", "--report", report := documents() / "programme.pdf")
     expect(b"DejaVuSans" in report.read_bytes(), "the programme's report lacks its font")
 
 
@@ -179,14 +179,14 @@ def letters() -> None:
     """Letters are made from the bundled texts, in each language"""
     from retinatriage.records.opening import set_up
 
-    listed, letters = _documents() / "letters.csv", _documents() / "letters.pdf"
+    listed, letters = documents() / "letters.csv", documents() / "letters.pdf"
     listed.write_text(f"patient_id,name,hba1c (%),language\n1,{NAME},8,English\n2,José Ficticio,9,Spanish\n", "utf-8")
     with set_up(passphrase=PASSPHRASE) as opened:
         os.environ[PASSPHRASE_VARIABLE] = opened.access.recovery_key
-    _command("import", listed)
-    _command("letters", "invitation", "--out", letters, "--clinic-name=A", "--clinic-address=B", "--clinic-phone=1")
+    command("import", listed)
+    command("letters", "invitation", "--out", letters, "--clinic-name=A", "--clinic-address=B", "--clinic-phone=1")
     expect(b"DejaVuSans" in letters.read_bytes(), "the PDF lacks its font")
-    _command("letters", "invitation", "--out", listed, "--again")
+    command("letters", "invitation", "--out", listed, "--again")
     expect("Estimado" in listed.read_text("utf-8-sig"), "there is no letter in Spanish")
 
 
@@ -199,16 +199,16 @@ def credential_store() -> None:
     import_module(native.get(sys.platform, "secretstorage"))
 
 
-def fictional_assessment() -> "retinatriage.Assessment":
-    return retinatriage.assess(model=None, **PATIENT)
+def fictional_assessment(**more: Any) -> "retinatriage.Assessment":
+    return retinatriage.assess(model=None, **PATIENT, **more)
 
 
-def _documents() -> Path:
+def documents() -> Path:
     """Return a scratch folder for inputs and outputs, which cannot lie in the data folder."""
     return home().parent
 
 
-def _command(*arguments: object) -> None:
+def command(*arguments: object) -> None:
     from retinatriage.cli.main import main
 
     with redirect_stdout(StringIO()), redirect_stderr(StringIO()):

@@ -4,11 +4,20 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import date
 from time import monotonic
 from typing import TYPE_CHECKING
 
 from retinatriage.paths import PASSPHRASE_VARIABLE
-from retinatriage_gui.self_test.engine_steps import NAME, PASSPHRASE, PATIENT_ID, expect, fictional_assessment
+from retinatriage_gui.self_test.engine_steps import (
+    NAME,
+    PASSPHRASE,
+    PATIENT_ID,
+    command,
+    documents,
+    expect,
+    fictional_assessment,
+)
 
 if TYPE_CHECKING:
     from retinatriage_gui.window import Window
@@ -17,8 +26,8 @@ WINDOW_SECONDS = 120
 
 
 def window() -> None:
-    """The window opens and shows a fictional patient's risk, and a second opinion"""
-    from PySide6.QtGui import QImage
+    """The window opens and shows a fictional patient's risk, its waterfall and another model"""
+    from PySide6.QtGui import QColor, QImage
 
     from retinatriage_gui.pages.assess.opinions import Opinions
     from retinatriage_resources import RESOURCES
@@ -27,10 +36,15 @@ def window() -> None:
         expect(not QImage(RESOURCES / "icons" / "chevron.svg").isNull(), "Qt cannot read SVG")
         shown.assess.show_example()
         wait_for("a risk", lambda: shown.assess.result.assessment)
+        sketch, image = shown.assess.result.waterfall.sketch(), shown.assess.result.waterfall.image
+        if not (sketch and image):
+            raise AssertionError("there is no waterfall")
+        painted = {image.pixel(x, y) for x in range(0, image.width(), 2) for y in range(0, image.height(), 4)}
+        expect(painted & {QColor(bar.colour).rgba() for bar in sketch.bars}, "the waterfall has no bars")
         shown.assess.opinions.click()
-        wait_for("the second opinions", lambda: shown.findChildren(Opinions))
+        wait_for("the other models", lambda: shown.findChildren(Opinions))
         (opinions,) = shown.findChildren(Opinions)
-        wait_for("a second opinion", lambda: opinions.other.assessment)
+        wait_for("another model's risk", lambda: opinions.other.assessment)
         opinions.reject()
 
 
@@ -48,19 +62,37 @@ def every_page() -> None:
         expect(shown.context.history.state == "open", f"the history is {shown.context.history.state}")
 
 
+def referral_letter() -> None:
+    """A referral letter is shown and saved, which marks the referral as sent"""
+    from retinatriage.records.opening import set_up
+    from retinatriage_gui.widgets.referral_letter import ReferralLetter, open_referral_letter
+
+    with set_up(passphrase=PASSPHRASE) as opened:
+        opened.save(PATIENT_ID, fictional_assessment(last_exam_date=date.today(), last_exam_grade="severe"), NAME)
+        os.environ[PASSPHRASE_VARIABLE] = opened.access.recovery_key
+    command("clinic", "--name=A", "--address=B", "--phone=1")
+    with _open_window() as (shown, wait_for):
+        open_referral_letter(shown, shown.context, PATIENT_ID)
+        wait_for("the letter", lambda: any(each.sheets for each in shown.findChildren(ReferralLetter)))
+        (letter,) = shown.findChildren(ReferralLetter)
+        letter.save_to(path := documents() / "referral.pdf")
+        wait_for("the saved letter", lambda: True)
+        expect("is marked as sent" in letter.status.text(), letter.problem.text())
+        expect(b"DejaVuSans" in path.read_bytes(), "the PDF lacks its font")
+        letter.reject()
+
+
 def manual() -> None:
     """Help opens the manual, with its pictures"""
-    from PySide6.QtGui import QImage
-
     from retinatriage_gui.manual.viewer import ManualViewer
-    from retinatriage_resources import manual_folder
 
     with _open_window() as (shown, wait_for):
         shown.help.button.click()
         wait_for("the manual", lambda: shown.findChildren(ManualViewer))
         (viewer,) = shown.findChildren(ManualViewer)
         expect(viewer.sections.count() > 1, "the page has no sections")
-        expect(not QImage(manual_folder() / "images" / "assess.png").isNull(), "a picture cannot be read")
+        images = [each.toImageFormat().name() for each in viewer.page.allFormats() if each.isImageFormat()]
+        expect(images and not any(viewer.page.loadResource(0, name).isNull() for name in images), "a picture is lost")
         viewer.close()
 
 
