@@ -6,7 +6,7 @@ from html import escape
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor, QFont
+from PySide6.QtGui import QColor, QFont, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from retinatriage.programme.contacts import LETTER_SENT, NO_ANSWER
@@ -128,6 +128,10 @@ class WorklistTable(QTableView):
             self.setColumnWidth(place, digits * metrics.horizontalAdvance("0"))
         self.show_own_column("")
         self.selectionModel().selectionChanged.connect(self.chosen)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Hold the interpreter throughout, or each of a thousand calls to the model waits for a busy worker."""
+        super().paintEvent(event)
 
     def sorting(self) -> tuple[str, bool]:
         """Return the key by which the user has sorted, and whether downwards."""
