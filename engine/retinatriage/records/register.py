@@ -65,7 +65,8 @@ class Register:
 
     def count_contacts(self, outcome: str, since: date) -> int:
         """Count the patients with a contact of this outcome since a day."""
-        query = """SELECT count(DISTINCT patient) FROM records
+        # Left to choose, SQLite reads every record in the order of its patient.
+        query = """SELECT count(DISTINCT patient) FROM records INDEXED BY contacts_by_day
                    WHERE kind = 'contact' AND day >= ? AND retired IS NULL AND content ->> 'outcome' = ?"""
         with self._store.reading() as db:
             return int(db.execute(query, [since.isoformat(), outcome]).fetchone()[0])
