@@ -13,7 +13,8 @@ from PySide6.QtGui import QGuiApplication
 
 from retinatriage_gui.worker import Worker
 
-EVERY_MS = 200
+EVERY_MS = 50
+"""Each pause is up to a sixth of this, since it goes through what a job has made since the last."""
 GENERATIONS = ([0] * 9 + [1]) * 9 + [2]
 """In the order in which they are collected. Python's own limits for the older two mean other things from 3.14 on."""
 MANY_MODULES = 50

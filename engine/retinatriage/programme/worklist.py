@@ -27,7 +27,7 @@ from retinatriage.settings import Settings
 PLANS_AT_ONCE = 2000
 PLANS_IN_A_PASS = 5000
 """At once where nothing else is waiting for a turn. Each batch costs as much as 200 more patients."""
-ROWS_AT_ONCE = 4096
+ROWS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
