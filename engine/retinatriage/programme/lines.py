@@ -67,11 +67,11 @@ class Lines:
     def _reasons(self, rows: np.ndarray) -> list[str]:
         ranking = self._ranking
         main = ranking.reasons[rows]
-        phrases = np.full(main.shape, "", object)
+        phrases = np.full(main.size, "", object)
         for signed in set(main[main != 0].tolist()):
-            where, places = np.nonzero(main == signed)
-            phrases[where, places] = self._phrases(signed, rows[where])
-        reasons = ["; ".join(three).rstrip("; ") for three in phrases.tolist()]
+            places = np.flatnonzero(main == signed)
+            phrases[places] = self._phrases(signed, rows[places // main.shape[1]])
+        reasons = ["; ".join(three).rstrip("; ") for three in phrases.reshape(main.shape).tolist()]
         for place in np.flatnonzero((main[:, 0] == 0) | ranking.by_rule[rows] | (ranking.kept[rows] != rows)).tolist():
             row = rows[place]
             if ranking.kept[row] != row:
@@ -79,7 +79,7 @@ class Lines:
             elif not ranking.by_rule[row]:
                 reasons[place] = ranking.no_score[row]
             else:
-                is_known = ranking.statuses[row] == Status.KNOWN_RETINOPATHY
+                is_known = ranking.statuses.item(row) == Status.KNOWN_RETINOPATHY
                 unscored = "" if is_known else ranking.no_score[row]
                 reasons[place] = " ".join(filter(None, (unscored, *ranking.actions[row].reasons)))
         return reasons

@@ -29,7 +29,8 @@ from retinatriage.words import counted
 MOST_BYTES = 1_000_000_000
 MOST_ROWS = 5_000_000
 MOST_COLUMNS = 2_000
-CELLS_AT_ONCE = 20_000
+CELLS_AT_ONCE = 8000
+"""Few enough to stay in the processor's cache."""
 MOST_FOOTERS = 30
 WORKSHEET = "Worksheet"
 """The header of the column that names each row's worksheet, where several are read."""
@@ -321,7 +322,7 @@ def _refuse_second_table(sheet: Sheet) -> None:
     named = {header for header in sheet.columns if recognise(header)}
     repeats: Counter[int] = Counter()
     for texts in sheet.columns.values():
-        for header in {text for text in texts.values if text in named}:
+        for header in named.intersection(texts.values):
             repeats.update(np.flatnonzero(texts.codes == texts.values.index(header))[:HEADER_WITHIN].tolist())
     for row in (row for row, times in repeats.items() if times > 1):
         moved = [header for header, texts in sheet.columns.items() if texts[row] != header and recognise(texts[row])]

@@ -1,6 +1,7 @@
 """A ranked list as CSV or XLSX, in which users' text never becomes a formula."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
@@ -71,10 +72,13 @@ def _write_text(path: Path, headers: Sequence[str], parts: Iterator[_Columns], s
         return replaced(texts, safe | quoted)
 
     # Without the byte-order mark, Excel garbles every name that has an accent.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
+    with path.open("wb") as file:
+        file.write(BOM_UTF8)
         for part in chain([{header: [header] for header in headers}], parts):
             columns = [formatted(values, text_cells, list) for values in part.values()]
-            file.write("\r\n".join(map(separator.join, zip(*columns, strict=True))) + "\r\n")
+            # Encoded line by line, since one accent would widen the whole text.
+            lines = map(str.encode, map(separator.join, zip(*columns, strict=True)))
+            file.write(b"\r\n".join([*lines, b""]))
 
 
 def _quoted(text: str) -> str:
