@@ -149,11 +149,11 @@ class Plans:
                 while some := rows.fetchmany(size):
                     yield _listed(db, some)
 
-    def scan(self, key: str, header: str, size: int = 4096) -> Iterator[list[tuple[int, int, float, str, str, str]]]:
+    def scan(self, key: str, header: str, size: int = 1024) -> Iterator[list[tuple[int, int, float, str, str, str]]]:
         """Yield each plan's patient, band, priority and stage, the JSON under `key` in its line, and a kept column."""
-        query = """SELECT plans.patient, band, priority, stage, line -> :key,
-                          iif(:header = '', '', ifnull((SELECT value FROM json_each(details) WHERE key = :header), ''))
-                   FROM plans CROSS JOIN patients ON number = plans.patient ORDER BY plans.patient"""
+        kept = "SELECT value FROM patients, json_each(details) WHERE number = plans.patient AND key = :header"
+        query = f"""SELECT patient, band, priority, stage, line -> :key, iif(:header = '', '', ifnull(({kept}), ''))
+                    FROM plans ORDER BY patient"""
         with self._store.reading() as db, closing(db.execute(query, {"key": key, "header": header})) as rows:
             while some := rows.fetchmany(size):
                 yield some
