@@ -7,6 +7,7 @@ import re
 import struct
 from collections import Counter
 from io import BytesIO
+from shutil import copyfileobj
 from typing import NamedTuple
 from zipfile import ZipFile
 
@@ -15,6 +16,8 @@ from retinatriage.errors import RefusedError
 FREE_CELLS = 1_000_000
 """A rectangle of this many cells takes 32 MB, and is never looked into."""
 FAR_ROWS = 1_000
+BYTES_AT_ONCE = 1 << 20
+"""The window's thread waits for each call, and a worksheet can hold hundreds of megabytes."""
 
 _CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]{1,3})([0-9]+)"[^>]*(?<!/)>.*?</(?:\w+:)?c>', re.DOTALL)
 _FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})[0-9]')
@@ -39,7 +42,7 @@ def checked(content: bytes, title: str, most_bytes: int, most_columns: int) -> W
     strays: list[str] = []
     changed, merged = {}, False
     for name in (name for name in archive.namelist() if "worksheets/" in name and name.endswith(".xml")):
-        xml = archive.read(name)
+        xml = _unpacked(archive, name)
         merged = merged or b"mergeCell" in xml[xml.rfind(b"sheetData>") :]
         height, width = _extent(xml)
         if width > most_columns or _is_mostly_empty(height, width, xml):
@@ -67,13 +70,21 @@ def _too_sparse(title: str, height: int, width: int) -> RefusedError:
     )
 
 
+def _unpacked(archive: ZipFile, name: str) -> bytes:
+    with archive.open(name) as part:
+        copyfileobj(part, whole := BytesIO(), BYTES_AT_ONCE)
+    return whole.getvalue()
+
+
 def _extent(xml: bytes) -> tuple[int, int]:
     """Return a worksheet's last row and column. Its own statement saves a search, if it is right about the row."""
     last = _LAST_ROW.match(xml, max(xml.rfind(b' r="', 0, xml.rfind(b"sheetData>")), 0))
     height = int(last[1]) if last else 0
     if (stated := _DIMENSION.search(xml, 0, 10_000)) and int(stated[2]) == height:
         return height, _column_number(stated[1])
-    return height, max(map(_column_number, {match[1] for match in _FAR_COLUMN.finditer(xml)}), default=26)
+    starts, overlap = range(0, len(xml), BYTES_AT_ONCE), len(b' r="AAA1')
+    far = {column for start in starts for column in _FAR_COLUMN.findall(xml, start, start + BYTES_AT_ONCE + overlap)}
+    return height, max(map(_column_number, far), default=26)
 
 
 def _is_mostly_empty(height: int, width: int, xml: bytes) -> bool:
