@@ -62,8 +62,7 @@ def once_for_each_kind(keys: Iterable[np.ndarray], work: Callable[[int], T]) -> 
         if np.max(kind) >= 2**31:
             kind = np.unique(kind, return_inverse=True)[1]
         kind = kind * (int(key.max()) + 1) + key.astype(np.int64)
-    # numpy sorts the narrowest types by counting.
-    _, firsts, codes = np.unique(kind.astype(np.min_scalar_type(kind.max())), return_index=True, return_inverse=True)
+    _, firsts, codes = np.unique(kind, return_index=True, return_inverse=True)
     return Coded(codes.astype(np.min_scalar_type(len(firsts))), list(map(work, firsts.tolist())))
 
 
