@@ -66,7 +66,7 @@ class HistoryAccess(QObject):
     @property
     def reminder(self) -> Unsafe:
         """What stands between the open history and its being safe, in a few words."""
-        if self.state != "open":
+        if self.session.state != "open":
             return ""
         status = self.backups.status
         if self.session.is_damaged:

@@ -131,6 +131,13 @@ def test_closing_offers_the_key_that_nobody_has_kept(store, user, messages):
     assert messages == [KEY_NOT_KEPT] * 2
 
 
+def test_closing_under_the_idle_lock_warns_of_the_key_and_does_not_show_it(store, user, access, messages):
+    save(user)
+    access.idle_lock.lock()
+    assert not user.window.close()
+    assert (messages, dialog(user)) == ([KEY_NOT_KEPT], access.idle_lock.dialog)
+
+
 def test_the_idle_lock_never_asks_for_a_key_that_nobody_has(store, user, access):
     save(user)
     access.idle_lock.lock()

@@ -85,6 +85,8 @@ def read_encounter(typed: Mapping[str, str], day: date | None = None) -> Encount
     exam = None
     if any(name in typed for name in EXAM_FIELDS):
         problems |= {name: _UNGRADED for name in GRADE.values() if name not in typed}
+        if typed.get(TREATED) == "yes" and "proliferative" not in map(typed.get, GRADE.values()):
+            problems[TREATED] = "This is for proliferative disease, which neither eye has. Untick it."
         exam = _exam(typed, given.today)
     given = replace(given, problems={**problems, **given.problems})
     return Encounter(given, exam, typed.get(NOTE, ""), given.today < today)
@@ -94,12 +96,18 @@ def as_typed(chart: "Chart", visit: "Record[Assessment]") -> dict[str, str]:
     """Return the text that gives a saved encounter again, all but its date."""
     typed = {name: entry.typed for name, entry in visit.content.inputs.items() if not entry.derived_from}
     typed[NOTE] = visit.content.note
+    return {name: text for name, text in (typed | exam_as_typed(chart, visit)).items() if text}
+
+
+def exam_as_typed(chart: "Chart", visit: "Record[Assessment]") -> dict[str, str]:
+    """Return the text of each of the `EXAM_FIELDS`, for a visit's exam as it now stands."""
+    typed = dict.fromkeys(EXAM_FIELDS, "")
     if saved := chart.exam_at(visit):
         exam = saved.content
         for eye, result in zip(EYES, (exam.right, exam.left), strict=True):
             typed |= {GRADE[eye]: result.grade, OEDEMA[eye]: _ANSWERS[result.oedema]}
         typed[TREATED] = "yes" if exam.stable_treated else ""
-    return {name: text for name, text in typed.items() if text}
+    return typed
 
 
 def _visit_date(typed: Mapping[str, str], today: date) -> date:
@@ -119,4 +127,4 @@ def _exam(typed: Mapping[str, str], day: date) -> "Exam | None":
     # Disease in the one eye that is graded so far already decides the action.
     stand_in = graded[0] if graded else "ungradable"
     right, left = (EyeResult(typed.get(GRADE[eye], stand_in), oedema[eye]) for eye in EYES)
-    return Exam(day, right, left, stable_treated=typed.get(TREATED) == "yes")
+    return Exam(day, right, left, stable_treated=typed.get(TREATED) == "yes" and "proliferative" in graded)

@@ -215,9 +215,9 @@ class Chart:
         return number
 
     def exam_at(self, visit: Record[Assessment]) -> Record[Exam] | None:
-        """Return the exam that was entered as part of a visit."""
-        saved = self.first_saved(visit)
-        return next((each for each in self.exams if each.content.visit == saved), None)
+        """Return the exam that was entered as part of a visit, unless it has since been moved to another day."""
+        link = self.first_saved(visit), visit.content.date
+        return next((each for each in self.exams if (each.content.visit, each.content.date) == link), None)
 
     def first_saved(self, record: Record[Any]) -> datetime.datetime:
         """Return when a record's first version was saved. Unlike its number, this is the same in every copy."""

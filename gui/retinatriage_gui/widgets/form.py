@@ -17,18 +17,10 @@ from retinatriage.inputs.kinds import Text
 from retinatriage.inputs.vision import PER_EYE
 from retinatriage.settings import Settings
 from retinatriage_gui.widgets.field_grid import FieldGrid
-from retinatriage_gui.widgets.fields import (
-    IN_USE,
-    IN_USE_MARK,
-    DateField,
-    Field,
-    QuantityField,
-    TextField,
-    TickField,
-    field_for,
-    go_to,
-)
+from retinatriage_gui.widgets.field_kinds import field_for
+from retinatriage_gui.widgets.fields import IN_USE, IN_USE_MARK, DateField, Field, TextField, TickField, go_to
 from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, say, scrolling
+from retinatriage_gui.widgets.quantity_field import QuantityField
 from retinatriage_gui.widgets.red_flags import RedFlags
 
 if TYPE_CHECKING:

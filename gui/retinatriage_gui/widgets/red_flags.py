@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QFrame
 
 from retinatriage.inputs.catalogue import CATALOGUE, RED_FLAGS
 from retinatriage_gui.widgets.field_grid import FieldGrid
-from retinatriage_gui.widgets.fields import Field, TickField, field_for
+from retinatriage_gui.widgets.field_kinds import field_for
+from retinatriage_gui.widgets.fields import Field, TickField
 from retinatriage_gui.widgets.parts import STRETCH, column, label, row, set_role
 
 CAPTIONS = dict(zip(RED_FLAGS, ("Floaters", "Flashes", "Curtain", "Sudden loss", "Pain"), strict=True))
@@ -13,6 +14,8 @@ CAPTIONS["gradual_symptoms"] = "Gradual blur"
 HINTS = {"gradual_symptoms": "Blurring, distortion or other visual symptoms that came on slowly"}
 DETAILS = {"symptom_eye": ("Eye", 70), "symptom_onset": ("Since", 104)}
 """Each with its caption and its width."""
+UNNAMED = "sudden_symptoms"
+"""Shown only for a visit that was saved with it, as by a command."""
 
 
 class RedFlags(QFrame):
@@ -28,14 +31,19 @@ class RedFlags(QFrame):
             field.setFixedWidth(width)
             heading.addWidget(label(caption, "small"))
             heading.addWidget(field)
-        self.fields = {**self._ticks, **self.fields}
+        self._unnamed = TickField(CATALOGUE[UNNAMED])
+        self._unnamed.changed.connect(self._follow)
+        self.fields = {**self._ticks, **self.fields, UNNAMED: self._unnamed}
         for number, tick in enumerate(self._ticks.values(), 1):
             tick.box.setToolTip(f"{HINTS.get(tick.spec.name, tick.spec.label)} (Alt+{number})")
             QShortcut(QKeySequence(f"Alt+{number}"), tick, tick.box.click)
             tick.changed.connect(self._follow)
         self.grid = FieldGrid(self._ticks.values(), narrow=3, wide=len(self._ticks))
-        self.setLayout(column(heading, self.grid, gap=2, margins=(8, 4)))
+        self.setLayout(column(heading, self.grid, self._unnamed, gap=2, margins=(8, 4)))
         self._follow()
 
     def _follow(self) -> None:
-        set_role(self, "urgent" if any(self._ticks[name].box.isChecked() for name in RED_FLAGS) else "routine")
+        self._unnamed.setVisible(self._unnamed.box.isChecked() or self._unnamed.box.hasFocus())
+        set_role(
+            self, "urgent" if any(self.fields[name].text() == "yes" for name in (*RED_FLAGS, UNNAMED)) else "routine"
+        )

@@ -13,8 +13,9 @@ from retinatriage.inputs.field_map import UNRELIABLE, FieldScreening, write_map
 from retinatriage.inputs.kinds import Entry
 from retinatriage.inputs.text import UnreadableError
 from retinatriage.inputs.vision import Eye, PerEye
+from retinatriage_gui.widgets.field_kinds import field_for
 from retinatriage_gui.widgets.field_map import FieldMap
-from retinatriage_gui.widgets.fields import Field, TextField, field_for
+from retinatriage_gui.widgets.fields import Field, TextField
 from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label, row, set_role
 
 MOST_READINGS = 3

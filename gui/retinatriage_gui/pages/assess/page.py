@@ -18,6 +18,7 @@ from retinatriage.inputs.checking import Checked, check
 from retinatriage.inputs.typed_dates import spelled
 from retinatriage_gui.context import Context
 from retinatriage_gui.pages.assess.live import LiveResult
+from retinatriage_gui.pages.assess.past_visit import PastVisit
 from retinatriage_gui.pages.assess.patient_lookup import PatientLookup
 from retinatriage_gui.pages.assess.saving import Saving
 from retinatriage_gui.pages.assess.units_question import UnitsQuestion
@@ -37,7 +38,6 @@ if TYPE_CHECKING:
 WARM_UP_AFTER_MS = 30
 """From the first paint: lets the form reach the screen before the engine's imports compete with it."""
 CORRECTING = "Correcting the visit of {}."
-AS_OF = "This is the result as of {}. Later records are left out: today’s plan is on the Patients page."
 
 
 class AssessPage(QWidget):
@@ -60,13 +60,13 @@ class AssessPage(QWidget):
             button("&Keep values", self._keep_values), button("&Clear values", self._drop_values)
         )
         self.last_values = PatientLookup(context, self.controller)
-        self.past_visit = Notice()
+        self.past_visit = PastVisit()
         self.units = UnitsQuestion(context, self.form)
         self.paper = PaperButtons(
             context,
             self.result,
             lambda: self.controller.typed().owner,
-            self.controller.dates,
+            lambda: {} if self.past_visit.is_overtaken else self.controller.dates(),
             self._for_paper,
             self._once_on_record,
         )
@@ -150,9 +150,9 @@ class AssessPage(QWidget):
         open_lab_file(self, self._context, path, self.joinable, self.take_from_file)
 
     def joinable(self) -> Typed:
-        """The form, less the values of a past visit under correction, to which no lab file is added."""
+        """The form, less the values of a past visit, to which no lab file is added."""
         typed = self.controller.typed()
-        return replace(typed, values={}) if self.controller.visit.past_day else typed
+        return replace(typed, values={}) if self.controller.day() < date.today() else typed
 
     def take_from_file(self, found: Typed, dated: Mapping[str, Older], joining: bool) -> None:
         """Add values to the form, whose own ID and name stay if they are `joining` it; otherwise it starts anew."""
@@ -162,7 +162,7 @@ class AssessPage(QWidget):
         if not (joining and typed == self.joinable()) and not self._begin(Typed(*owner)):
             return
         # A correction cannot give new values their dates, so these make a visit of their own.
-        self.controller.detach()
+        self.controller.start_further_visit()
         visit = self.controller.visit
         visit.taken = {name: old for name, old in visit.taken.items() if name not in found.values} | dict(dated)
         self.controller.show_owner(owner)
@@ -227,12 +227,12 @@ class AssessPage(QWidget):
         if self.controller.in_doubt():
             self._live.clear()
             self.result.empty.hide()
-            self.past_visit.say("")
+            self.past_visit.clear()
             self.form.show_derived(check({}))
             return
         given, values = self._checked(), self.form.values()
         self._live.update(given)
-        self.past_visit.say(AS_OF.format(spelled(given.today)) if given.today < date.today() else "")
+        self.past_visit.follow(given, self.last_values.chart, self._context.settings)
         if not values.keys().isdisjoint(EXAM_FIELDS):
             # The fields for earlier exams go on showing those.
             before = {name: text for name, text in values.items() if name not in EXAM_FIELDS}
@@ -243,6 +243,7 @@ class AssessPage(QWidget):
         """Check the form with the record. A typed value must also fit those that the record has filled in."""
         visit, values, shown = self.controller.visit, self.form.values(), self.form.shown()
         given, problems = visit.checked(values, self.last_values.chart), self.units.problems()
+        problems |= visit.too_new(values)
         if shown != values:
             problems |= visit.encounter(shown).given.problems
         if not problems:
@@ -261,10 +262,16 @@ class AssessPage(QWidget):
                 use(assessment)
 
         def assess() -> None:
-            typed = self.controller.typed()
-            if not (self._checked().problems or self.controller.in_doubt()):
-                job = partial(self.controller.visit.assessment, typed.values, self.last_values.chart)
-                self._context.engine.run(partial(job, self._context.settings), partial(hand_over, typed))
+            from retinatriage.care.plan import plan
+
+            typed, chart, settings = self.controller.typed(), self.last_values.chart, self._context.settings
+            if self._checked().problems or self.controller.in_doubt():
+                return
+            if chart and self.past_visit.is_overtaken:
+                job = partial(plan, chart, settings)
+            else:
+                job = partial(self.controller.visit.assessment, typed.values, chart, settings)
+            self._context.engine.run(job, partial(hand_over, typed))
 
         self.last_values.consult(assess)
 

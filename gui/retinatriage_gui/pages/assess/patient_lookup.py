@@ -12,7 +12,7 @@ from retinatriage.care.wording import WITHOUT_RECORD
 from retinatriage.inputs.typed_dates import spelled
 from retinatriage_gui.context import Context
 from retinatriage_gui.pages.assess.matches import Matches
-from retinatriage_gui.pages.assess.visit import Older
+from retinatriage_gui.pages.assess.visit import UNCHANGING, Older
 from retinatriage_gui.pages.assess.visit_controller import VisitController
 from retinatriage_gui.widgets.fields import go_to
 from retinatriage_gui.widgets.notice import Notice
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from retinatriage.records.kinds import LastValue
 
 LOCKED = f"The history is locked. {WITHOUT_RECORD}"
-UNCHANGING = ("birth_date", "sex", "diabetes_type", "diagnosis_date")
 
 
 class PatientLookup(Notice):
@@ -81,6 +80,7 @@ class PatientLookup(Notice):
             self._controller.settle_owner()
         if not self._controller.visit.past_day:
             self._form.fill_from_record({name: known[name].typed for name in UNCHANGING if name in known})
+        self._controller.follow_exam(chart)
         self._say()
         if chart != earlier:
             self.changed.emit()
@@ -124,10 +124,14 @@ class PatientLookup(Notice):
             self.show_chart(chart)
 
     def _offer(self) -> None:
+        from retinatriage.care.plan import known_on
+        from retinatriage.records.last_values import last_values
         from retinatriage_gui.pages.assess.offer import Offer
 
-        if self.offered and (
-            chosen := Offer(self.window(), "Values from earlier visits", self.offered, self._form.values()).chosen()
+        day = self._controller.day()
+        known = last_values(known_on(self.chart, day), day) if self.chart and self.offered else {}
+        if known and (
+            chosen := Offer(self.window(), "Values from earlier visits", known, self._form.values()).chosen()
         ):
             self._taken = True
             self._controller.visit.taken |= {name: Older(value.typed, value.date) for name, value in chosen.items()}

@@ -1,10 +1,10 @@
 """Asks whether the clinic uses SI units, as soon as one value suggests it. Until then, no bare number is scored."""
 
 from retinatriage_gui.context import Context
-from retinatriage_gui.widgets.fields import QuantityField
 from retinatriage_gui.widgets.form import Form
 from retinatriage_gui.widgets.notice import Notice
 from retinatriage_gui.widgets.parts import button
+from retinatriage_gui.widgets.quantity_field import QuantityField
 
 QUESTION = "{} looks like an SI value. Are your other results in SI units (mmol/L, g/L) or US units (mg/dL, g/dL)?"
 UNSETTLED = "Its unit is not known yet. Answer the question about units, or type the unit."

@@ -5,16 +5,19 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
-from retinatriage.care.encounter import NOTE, Encounter, read_encounter
+from retinatriage.care.encounter import NOTE, VISIT_DATE, Encounter, exam_as_typed, read_encounter
 from retinatriage.care.result import Assessment
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.checking import Checked
+from retinatriage.inputs.typed_dates import spelled
 from retinatriage.settings import Settings
 from retinatriage_gui.pages.assess.live import assessed
 
 if TYPE_CHECKING:
     from retinatriage.care.record import Chart, Patient, Record
     from retinatriage.records.history import History
+
+UNCHANGING = ("birth_date", "sex", "diabetes_type", "diagnosis_date")
 
 
 @dataclass(frozen=True)
@@ -29,9 +32,13 @@ class Typed:
     def owner(self) -> tuple[str, str]:
         return self.patient_id, self.name
 
+    def with_values(self, changes: Mapping[str, str]) -> "Typed":
+        """An empty text clears its value."""
+        return replace(self, values={name: text for name, text in {**self.values, **changes}.items() if text})
+
 
 class Older(NamedTuple):
-    """A value that dates from before the visit."""
+    """A value that has a date of its own."""
 
     typed: str
     day: date
@@ -85,10 +92,36 @@ class Visit:
 
     def dates(self, values: Mapping[str, str]) -> dict[str, date]:
         """The days of those among `values` that are older than the visit."""
+        own = self._own_dates(values)
+        return {name: day for name, day in own.items() if day < self.day_of(values)}
+
+    def too_new(self, values: Mapping[str, str]) -> dict[str, str]:
+        """Name the values that were measured after the visit, each with what to do about it."""
+        return {
+            name: f"This value is from {spelled(day)}, after the visit. Clear it, or change the visit date."
+            for name, day in self._own_dates(values).items()
+            if day > self.day_of(values) and name not in UNCHANGING
+        }
+
+    def day_of(self, values: Mapping[str, str]) -> date:
+        return self.encounter({VISIT_DATE: values[VISIT_DATE]} if VISIT_DATE in values else {}).given.today
+
+    def _own_dates(self, values: Mapping[str, str]) -> dict[str, date]:
         older = self.taken
         if record := self.record:
             older = {name: Older(record.content.inputs[name].typed, day) for name, day in record.carried.items()}
         return {name: day for name, (typed, day) in older.items() if values.get(name) == typed}
+
+    def exam_changes(self, chart: "Chart | None") -> dict[str, str]:
+        """Return the fields of the saved visit's exam that have been changed elsewhere, as they now stand."""
+        if not (chart and self.record and any(each.number == self.record.number for each in chart.assessments)):
+            return {}
+        stored = exam_as_typed(chart, self.record)
+        return {name: text for name, text in stored.items() if self.safe.values.get(name, "") != text}
+
+    def untouched(self, changes: Mapping[str, str], typed: Typed) -> dict[str, str]:
+        """Keep the changes to those fields that have not been typed in since the visit was saved."""
+        return {name: text for name, text in changes.items() if typed.values.get(name) == self.safe.values.get(name)}
 
     def encounter(self, values: Mapping[str, str]) -> Encounter:
         return read_encounter(values, self.day)
@@ -102,7 +135,9 @@ class Visit:
 
     def save(self, history: "History", typed: Typed, settings: Settings) -> "Record[Assessment]":
         """For the history's thread."""
-        assessment = self.assessment(typed.values, history.find_chart(typed.patient_id, audited=False), settings)
+        chart = history.find_chart(typed.patient_id, audited=False)
+        typed = typed.with_values(self.untouched(self.exam_changes(chart), typed))
+        assessment = self.assessment(typed.values, chart, settings)
         exam = self.encounter(typed.values).exam
         if not self.record:
             return history.save(typed.patient_id, assessment, typed.name, self.dates(typed.values), exam)

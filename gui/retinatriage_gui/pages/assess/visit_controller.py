@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSignalBlocker, Signal
 
-from retinatriage.care.encounter import EXAM_FIELDS, FIELDS, VISIT_DATE
+from retinatriage.care.encounter import EXAM_FIELDS, FIELDS, NOTE, VISIT_DATE
 from retinatriage.care.result import Assessment
+from retinatriage.inputs.catalogue import SYMPTOM_DETAILS, SYMPTOMS
 from retinatriage_gui.pages.assess.visit import Older, Typed, Visit
 from retinatriage_gui.widgets.form import Form
 
 if TYPE_CHECKING:
-    from retinatriage.care.record import Record
+    from retinatriage.care.record import Chart, Record
 
 
 class VisitController(QObject):
@@ -39,6 +40,9 @@ class VisitController(QObject):
     def dates(self) -> dict[str, date]:
         return self.visit.dates(self.form.values())
 
+    def day(self) -> date:
+        return self.visit.day_of(self.form.values())
+
     def start(self, typed: Typed, record: "Record[Assessment] | None" = None) -> None:
         self.visit = Visit(typed, record=record)
         self.show_owner(typed.owner)
@@ -53,6 +57,22 @@ class VisitController(QObject):
     def settle_owner(self) -> None:
         if not self.in_doubt():
             self.visit.owner = self.typed().owner
+
+    def follow_exam(self, chart: "Chart | None") -> None:
+        """Show the saved visit's exam as the record now has it, so that saving again undoes no correction."""
+        if changes := self.visit.exam_changes(chart):
+            untouched = self.visit.untouched(changes, self.typed())
+            self.visit.safe = self.visit.safe.with_values(changes)
+            self.form.fill(untouched)
+
+    def start_further_visit(self) -> None:
+        """Make the values another visit of the same patient, without the exam and the note that are on record."""
+        blanks: dict[str, str] = {}
+        for group in (EXAM_FIELDS, (NOTE,)) if self.visit.record else ():
+            cleared = dict.fromkeys(group, "")
+            blanks |= cleared if self.visit.untouched(cleared, self.typed()) == cleared else {}
+        self.detach()
+        self.form.fill(blanks)
 
     def detach(self) -> None:
         """Make the values an unsaved visit of today, so that saving corrects no record. Older ones keep their dates."""
@@ -71,11 +91,15 @@ class VisitController(QObject):
         self.changed.emit()
 
     def drop_values(self) -> None:
+        """Symptoms come first in the form, so those that were ticked after the save are the next patient's."""
         patient_id, name = self.visit.owner
+        since_saved = self.form.values().items() - self.visit.safe.values.items() if self.visit.record else set()
+        symptoms = {each: text for each, text in since_saved if each in (*SYMPTOMS, *SYMPTOM_DETAILS)}
         if self.form.patient_id.text() != patient_id and self.form.name.text() == name:
             self.form.name.set_text("")
         self.form.set_values({})
         self.settle_owner()
+        self.form.fill(symptoms)
 
     def _follow_typing(self) -> None:
         if not (typed := self.typed()).values and self.visit.owner != typed.owner:

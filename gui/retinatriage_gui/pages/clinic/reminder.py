@@ -42,8 +42,11 @@ class Reminder(QPushButton):
         is_unsafe = self._access.reminder in ("recovery key not kept", "no second backup")
         if not is_unsafe or os.environ.get(PASSPHRASE_VARIABLE) or not (step := self._step()):
             return True
-        accepted = advise(self.window(), "Before you close", step.why, step.caption, "Close anyway")
-        if accepted:
+        # Whoever finds the window locked must not be shown the recovery key.
+        is_locked = self._access.state == "locked"
+        advised = "Go back and unlock" if is_locked else step.caption
+        accepted = advise(self.window(), "Before you close", step.why, advised, "Close anyway")
+        if accepted and not is_locked:
             step.take()
         return accepted is False
 

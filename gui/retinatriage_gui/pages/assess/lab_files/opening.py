@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -27,7 +26,7 @@ MOST_PROBLEMS = 30
 
 
 Fill = Callable[[Typed, Mapping[str, Older], bool], None]
-"""Takes the values, the dates of the older ones, and whether they join those in the form."""
+"""Takes the values, their dates, and whether they join those in the form."""
 
 
 def open_lab_file(page: QWidget, context: Context, path: Path | None, form: Callable[[], Typed], fill: Fill) -> None:
@@ -102,7 +101,7 @@ class _Opening:
             dated = {
                 name: Older(value.typed, value.date)
                 for name, value in chosen.items()
-                if value.date and value.date < date.today() and not patient.inputs[name].lasting
+                if value.date and not patient.inputs[name].lasting
             }
             found = Typed(patient.id, patient.name, {name: value.typed for name, value in chosen.items()})
             self.fill(found, dated, joining)

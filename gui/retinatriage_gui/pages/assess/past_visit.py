@@ -1,0 +1,39 @@
+"""Says that the form shows an earlier day's result, and whether a referral has overtaken it since."""
+
+from datetime import date
+from typing import TYPE_CHECKING
+
+from retinatriage.inputs.checking import Checked
+from retinatriage.inputs.typed_dates import spelled
+from retinatriage.settings import Settings
+from retinatriage_gui.widgets.notice import Notice
+
+if TYPE_CHECKING:
+    from retinatriage.care.record import Chart
+
+AS_OF = "This is the result as of {}."
+LEFT_OUT = "Later records are left out: today’s plan is on the Patients page."
+OVERTAKEN = "A referral has been opened since, so the report, handout and note give today’s plan: {}"
+
+
+class PastVisit(Notice):
+    is_overtaken = False
+    """Whether the patient now has an open referral that is more urgent than the visit's action."""
+
+    def clear(self) -> None:
+        self.is_overtaken = False
+        self.say("")
+
+    def follow(self, given: Checked, chart: "Chart | None", settings: Settings) -> None:
+        if given.today == date.today():
+            self.clear()
+            return
+        from retinatriage.care.plan import patient_state
+        from retinatriage.care.rules import LEVELS, decide
+
+        self.is_overtaken, rest = False, LEFT_OUT
+        if chart and (state := patient_state(chart, date.today())).referral:
+            then, now = decide(given, settings.guideline), decide(state, settings.guideline)
+            if LEVELS.index(now.level) < LEVELS.index(then.level):
+                self.is_overtaken, rest = True, OVERTAKEN.format(now.text)
+        self.say(f"{AS_OF.format(spelled(given.today))} {rest}", warning=self.is_overtaken)
