@@ -101,8 +101,10 @@ class Ledger:
 
     def behind(self, figure: FigureName, counts: bool, period: Period, group: Group | None = None) -> list[int]:
         """Return the patients who are in a figure's numerator, or who are not, in the worklist's order."""
-        marks = self._within(figure, period, self._as_of(period))
-        rows = np.unique(marks["row"][marks["counts"] == counts])
+        marks, is_behind = self.marks[figure], np.zeros(len(self.patients), bool)
+        wanted = self._is_within(figure, period, self._as_of(period)) & (marks["counts"] == counts)
+        is_behind[marks["row"][wanted]] = True
+        rows = np.flatnonzero(is_behind)
         if group:
             rows = rows[np.isin(self.codes[rows], group.codes)]
         return list(self.patients[rows[np.argsort(self.places[rows])]].tolist())
@@ -113,9 +115,12 @@ class Ledger:
         return max(period.last, date.fromordinal(began))
 
     def _within(self, figure: FigureName, period: Period, as_of: date) -> np.ndarray:
+        return self.marks[figure].compress(self._is_within(figure, period, as_of))
+
+    def _is_within(self, figure: FigureName, period: Period, as_of: date) -> np.ndarray:
         first, last = (as_of, as_of) if figure in ON_ONE_DAY else period
         marks = self.marks[figure]
-        return marks.compress((marks["first"] <= last.toordinal()) & (marks["last"] >= first.toordinal()))
+        return np.asarray((marks["first"] <= last.toordinal()) & (marks["last"] >= first.toordinal()))
 
     def _rates(self, period: Period, as_of: date) -> Rates:
         within = {figure: self._within(figure, period, as_of) for figure in FIGURES}
