@@ -90,9 +90,10 @@ def manual() -> None:
         shown.help.button.click()
         wait_for("the manual", lambda: shown.findChildren(ManualViewer))
         (viewer,) = shown.findChildren(ManualViewer)
-        expect(viewer.sections.count() > 1, "the page has no sections")
-        images = [each.toImageFormat().name() for each in viewer.page.allFormats() if each.isImageFormat()]
-        expect(images and not any(viewer.page.loadResource(0, name).isNull() for name in images), "a picture is lost")
+        if not (page := viewer.page) or viewer.sections.count() < 2:
+            raise AssertionError("the page has no sections")
+        images = [each.toImageFormat().name() for each in page.allFormats() if each.isImageFormat()]
+        expect(images and not any(page.loadResource(0, name).isNull() for name in images), "a picture is lost")
         viewer.close()
 
 
