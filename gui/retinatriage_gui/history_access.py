@@ -81,7 +81,7 @@ class HistoryAccess(QObject):
     def title(self) -> str:
         """Whose history this is, and whether it is open."""
         whose = whose_history()
-        return whose if self.state in ("open", "not opened yet") else f"{whose} · {self.state}"
+        return whose if self.state in ("open", "not opened yet", "not set up yet") else f"{whose} · {self.state}"
 
     def run(
         self,

@@ -70,9 +70,9 @@ def test_a_change_of_patient_clears_the_result_and_asks_about_the_values(user, p
     user.fill(patient_id="F-1", name="Ada Fiction", hba1c="9")
     user.fill(patient_id="F-2")
     assert page.result.assessment is None
-    assert page.other_patient.isVisible()
+    assert page.doubts.other_patient.isVisible()
     assert (page.save_button.isEnabled(), page.result.empty.isVisible()) == (False, False)
-    user.click(page.other_patient.buttons[1])
+    user.click(page.doubts.other_patient.buttons[1])
     assert (page.form.values(), page.form.name.text(), page.form.patient_id.text()) == ({}, "", "F-2")
 
 
@@ -80,7 +80,7 @@ def test_a_mistyped_id_can_be_mended_without_retyping(user, page):
     user.fill(hba1c="9", patient_id="F-1")
     assert page.result.score.isVisible()
     user.fill(patient_id="F-2")
-    user.click(page.other_patient.buttons[0])
+    user.click(page.doubts.other_patient.buttons[0])
     assert page.result.assessment == assess(hba1c=9)
 
 

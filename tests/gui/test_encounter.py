@@ -246,3 +246,17 @@ def test_a_clinic_with_us_units_beside_an_si_hba1c_is_asked_once(user, page):
     user.click(page.units.buttons[1])
     assert page.result.assessment.inputs["bun"].typed == "9 mg/dL"
     assert load_settings().units_confirmed
+
+
+@pytest.mark.parametrize(("locale", "asked"), [("en_GB", True), ("en_US", False)])
+def test_outside_the_us_the_first_bare_urea_is_asked_about(qapp, request, locale, asked):
+    request.addfinalizer(partial(QLocale.setDefault, QLocale()))
+    QLocale.setDefault(QLocale(locale))
+    user = request.getfixturevalue("user")
+    page = user.window.assess
+    user.fill(hba1c="8.4", bun="14")
+    assert (page.units.isVisible(), page.result.assessment is None) == (asked, asked)
+    if asked:
+        user.click(page.units.buttons[0])
+        assert page.result.assessment == assess(hba1c=8.4, bun="14 mmol/L")
+    assert page.form.fields["bun"].caption.text().startswith("Urea nitrogen") != asked

@@ -95,7 +95,7 @@ def test_paper_from_an_earlier_visit_never_hides_an_open_referral(history, user,
 def test_clearing_the_last_patients_values_keeps_a_red_flag_that_was_ticked_since(history, user, page):
     save_visit(user, floaters="y")
     user.fill(curtain="y", patient_id="F-3")
-    user.click(page.other_patient.buttons[1])
+    user.click(page.doubts.other_patient.buttons[1])
     assert (page.form.values(), page.result.assessment.action.level) == ({"curtain": "yes"}, "urgent")
     user.press("Ctrl+S")
     assert [len(history.chart(each).assessments) for each in ("F-2", "F-3")] == [1, 1]
@@ -116,3 +116,34 @@ def test_sudden_symptoms_from_a_command_show_among_the_red_flags(history, user, 
     user.settle()
     assert not tick.editor.visibleRegion().isEmpty()
     assert page.form.red_flags.property("role") == "urgent"
+
+
+def test_an_earlier_date_on_a_saved_visit_replaces_nothing_unasked(history, user, page):
+    save_visit(user, "p")
+    user.fill(**{VISIT_DATE: str(earlier := TODAY - timedelta(400)), GRADE["right"]: "n"})
+    user.press("Ctrl+S")
+    assert (page.doubts.other_day.isVisible(), page.result.assessment, level(history)) == (True, None, "urgent")
+    user.click(page.doubts.other_day.buttons[0])
+    assert page.form.values() == {VISIT_DATE: str(earlier), GRADE["right"]: "none"}
+    user.fill(**{GRADE["left"]: "n"})
+    user.press("Ctrl+S")
+    exams = [(each.content.date, each.content.grade) for each in history.chart("F-2").exams]
+    assert (exams, level(history)) == ([(earlier, "none"), (TODAY, "proliferative")], "urgent")
+
+
+@pytest.mark.parametrize(("answer", "days_ago"), [(0, [400, 0]), (1, [0])])
+def test_clearing_a_saved_visits_date_asks_too(history, user, page, answer, days_ago):
+    save_visit(user, **{VISIT_DATE: str(TODAY - timedelta(400))})
+    user.fill(**{VISIT_DATE: ""})
+    user.click(page.doubts.other_day.buttons[answer])
+    user.fill(hba1c="7")
+    user.press("Ctrl+S")
+    assert [(TODAY - each.content.date).days for each in history.chart("F-2").assessments] == days_ago
+
+
+def test_a_withdrawn_visit_is_no_longer_called_saved(history, user, page, window):
+    save_visit(user)
+    history.withdraw(history.chart("F-2").assessments[0].number)
+    window.context.history.changed.emit()
+    user.settle()
+    assert ("not saved" in page.status.text(), page.controller.is_unsaved()) == (True, True)

@@ -70,7 +70,7 @@ def test_reading_an_empty_machine_creates_nothing_and_asks_nothing(user, access,
     answers = ask_for_names(access)
     assert dialog(user) is None
     assert (answers, messages, home.exists()) == (["gave up"], [], False)
-    assert user.window.whose.text().endswith("not set up yet")
+    assert user.window.context.history.state == "not set up yet"
 
 
 def save(user, patient_id="T-1"):

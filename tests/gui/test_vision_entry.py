@@ -139,7 +139,7 @@ def test_one_patients_earlier_acuity_is_never_held_against_another(history, form
     user.fill(right_acuity="6/12", patient_id="F-1")
     assert level(window) == "REFER"
     user.fill(patient_id="F-12")
-    user.click(window.assess.other_patient.buttons[0])
+    user.click(window.assess.doubts.other_patient.buttons[0])
     assert level(window) == "DUE"
 
 

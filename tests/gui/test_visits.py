@@ -55,7 +55,7 @@ def test_values_kept_for_another_id_do_not_correct_the_first_patient(history, us
     user.fill(patient_id="F-2", hba1c="8")
     user.press("Ctrl+S")
     user.fill(patient_id="F-3")
-    user.click(page.other_patient.buttons[0])
+    user.click(page.doubts.other_patient.buttons[0])
     user.fill(hba1c="9")
     user.press("Ctrl+S")
     saved = [history.chart(each).assessments[0].content.inputs["hba1c"].value for each in ("F-2", "F-3")]
@@ -211,7 +211,7 @@ def test_a_past_visit_moved_to_another_patient_keeps_its_date_and_says_that_it_s
     user.fill(birth_date="")
     assert str(LAST_YEAR) in page.status.text()
     user.fill(patient_id="F-2", name="Bo Fiction")
-    assert "until withdrawn" in page.other_patient.text.text()
-    user.click(page.other_patient.buttons[0])
+    assert "until withdrawn" in page.doubts.other_patient.text.text()
+    user.click(page.doubts.other_patient.buttons[0])
     user.press("Ctrl+S")
     assert history.chart("F-2").assessments[0].carried["hba1c"] == LAST_YEAR

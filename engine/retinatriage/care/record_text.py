@@ -7,6 +7,7 @@ from retinatriage.care.own_values import all_values
 from retinatriage.care.record import Contact, Decision, Exam, EyeResult, ImportedRow, ImportedValue, ReferralStep
 from retinatriage.care.result import Assessment
 from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.symptoms import described
 
 _KINDS = {
     Assessment: "Assessment",
@@ -48,7 +49,8 @@ def summary(content: Any) -> str:
             day = f" ({content.day})" if content.day else ""
             return _with_reason(content.outcome.capitalize() + day if content.outcome else "Note", content.note)
     risks = [f"{estimate.label}: {wording.in_100(estimate.risk)}" for estimate in content.present.values()]
-    return " · ".join([content.action.level.capitalize(), *(risks or ["No score"]), *filter(None, [content.note])])
+    parts = content.action.level.capitalize(), described(content.inputs), *(risks or ["No score"]), content.note
+    return " · ".join(filter(None, parts))
 
 
 def origin(row: ImportedRow) -> str:

@@ -11,6 +11,7 @@ from retinatriage.care.record import Chart, Patient
 from retinatriage.care.result import Assessment
 from retinatriage.cli.output import echo_json, json_option
 from retinatriage.cli.unlocking import after_command, question_date, unlock
+from retinatriage.plots.steps import percent
 from retinatriage.records.history import History
 from retinatriage.settings import load_settings
 
@@ -62,5 +63,5 @@ def who(patient: Patient) -> str:
 def describe(content: object) -> str:
     if not isinstance(content, Assessment):
         return f"{record_text.kind(content)}: {record_text.summary(content)}"
-    risks = [f"{estimate.label} {estimate.risk:.1%}" for estimate in content.present.values()] or ["no score"]
+    risks = [f"{estimate.label} {percent(estimate.risk)}" for estimate in content.present.values()] or ["no score"]
     return f"{'; '.join([content.action.level, *risks])} ({wording.models(content)})"

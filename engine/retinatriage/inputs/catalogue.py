@@ -254,7 +254,7 @@ _INPUTS: tuple[Input, ...] = (
     Choice("right_grade", "Right eye’s grade", GRADES, _GRADE_SPELLINGS),
     Choice("left_grade", "Left eye’s grade", GRADES, _GRADE_SPELLINGS),
     _yes_no("stable_treated", "Treated and stable"),
-    _yes_no("previous_exam_clear", "Previous exam also clear", "exam before last was clear, second last exam clear"),
+    _yes_no("previous_exam_clear", "Exam before last was clear", "previous exam also clear, second last exam clear"),
     _yes_no("known_retinopathy", "Known retinopathy", "retinopathy, diabetic retinopathy, known dr, prior retinopathy"),
     _yes_no("known_oedema", "Known macular oedema", "macular oedema, dmo, dme, maculopathy, diabetic macular oedema"),
     _yes_no("deceased", "Deceased", "dead, died, date of death, death date"),

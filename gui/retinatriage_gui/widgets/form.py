@@ -45,6 +45,7 @@ CAPTIONS = {
     "right_grade": "Right eye then",
     "left_grade": "Left eye then",
     "known_oedema": "Known oedema",
+    "previous_exam_clear": "Exam before that clear",
 }
 HINTS = {
     **dict.fromkeys(EYE_GRADES, "At the last exam. Mild retinopathy in both eyes progresses faster than in one"),
@@ -83,6 +84,10 @@ class Form(QWidget):
         self._legend = label(role="small")
         self._lay_out()
         self.fields["systolic_bp"].changed.connect(self._split_pressures)
+        urea = self.fields["bun"]
+        assert isinstance(urea, QuantityField)
+        # Only in mmol/L are urea and its nitrogen the same number.
+        urea.unit.currentIndexChanged.connect(lambda is_si: urea.set_caption("Urea" if is_si else urea.spec.label))
         self.changed.connect(self._ask_further)
         self._ask_further()
 

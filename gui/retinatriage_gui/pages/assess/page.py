@@ -17,6 +17,7 @@ from retinatriage.care.wording import WITHOUT_RECORD
 from retinatriage.inputs.checking import Checked, check
 from retinatriage.inputs.typed_dates import spelled
 from retinatriage_gui.context import Context
+from retinatriage_gui.pages.assess.doubts import Doubts
 from retinatriage_gui.pages.assess.live import LiveResult
 from retinatriage_gui.pages.assess.past_visit import PastVisit
 from retinatriage_gui.pages.assess.patient_lookup import PatientLookup
@@ -27,7 +28,6 @@ from retinatriage_gui.pages.assess.visit_controller import VisitController
 from retinatriage_gui.widgets.dialogs import confirm
 from retinatriage_gui.widgets.fields import go_to
 from retinatriage_gui.widgets.form import Form
-from retinatriage_gui.widgets.notice import Notice
 from retinatriage_gui.widgets.paper_buttons import PaperButtons
 from retinatriage_gui.widgets.parts import button, column, frame, label, row, scrolling
 from retinatriage_gui.widgets.result import Result
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 WARM_UP_AFTER_MS = 30
 """From the first paint: lets the form reach the screen before the engine's imports compete with it."""
 CORRECTING = "Correcting the visit of {}."
+RETIRED = "Withdrawn or corrected since. These values are not saved."
 
 
 class AssessPage(QWidget):
@@ -56,9 +57,7 @@ class AssessPage(QWidget):
         self.lab_button.setToolTip("Open a FHIR or HL7 lab file (Ctrl+O), or drop one on the window")
         self.example_button = button("Fictional example", self.show_example, "quiet")
         self.status = label(role="small", wrap=True)
-        self.other_patient = Notice(
-            button("&Keep values", self._keep_values), button("&Clear values", self._drop_values)
-        )
+        self.doubts = Doubts(self.controller)
         self.last_values = PatientLookup(context, self.controller)
         self.past_visit = PastVisit()
         self.units = UnitsQuestion(context, self.form)
@@ -74,7 +73,8 @@ class AssessPage(QWidget):
         self._lay_out()
 
         self.controller.changed.connect(self._refresh)
-        self.last_values.changed.connect(self._assess)
+        self.doubts.answered.connect(self.last_values.look_up)
+        self.last_values.changed.connect(self._follow_chart)
         self._saving.said.connect(self.status.setText)
         self._saving.saved.connect(self._refresh)
         self._saving.saved.connect(self.last_values.look_up)
@@ -101,7 +101,9 @@ class AssessPage(QWidget):
         buttons.setStretch(3, 1)
         form = frame(column(self.form, buttons, gap=0), "card")
         form.setMaximumWidth(720)
-        self.result.add_on_top(self.other_patient, self.past_visit, self.units, self.last_values)
+        self.result.add_on_top(
+            self.doubts.other_patient, self.doubts.other_day, self.past_visit, self.units, self.last_values
+        )
         self.result.add_below(self.opinions)
         result = frame(column(scrolling(self.result), row(self.paper, margins=(8, 7)), gap=0), "card")
         layout = row(form, result, margins=(8, 8))
@@ -212,12 +214,20 @@ class AssessPage(QWidget):
         elif patient_id in (self.form.patient_id.text(), self.controller.visit.owner[0]):
             self._detach()
 
+    def _follow_chart(self) -> None:
+        chart, record = self.last_values.chart, self.controller.visit.record
+        if chart and record and any(each.number == record.number for each in chart.retired):
+            self.controller.detach()
+            self.status.setText(RETIRED)
+        else:
+            self._assess()
+
     def _refresh(self) -> None:
         visit, in_doubt, unsaved = self.controller.visit, self.controller.in_doubt(), self.controller.is_unsaved()
-        self.other_patient.say(visit.question(self.controller.typed()) if in_doubt else "")
+        self.doubts.ask()
         self._assess()
         self.save_button.setEnabled(not in_doubt)
-        self.save_button.setText("Save correction" if visit.record and unsaved else "Save")
+        self.save_button.setText("Save correction" if visit.record and (unsaved or visit.may_move) else "Save")
         self.status.setText(CORRECTING.format(visit.past_day) if visit.past_day else "")
         self.form.visit_date.line.setPlaceholderText(spelled(visit.past_day) if visit.past_day else "Today")
         self.example_button.setVisible(not self.form.shown())
@@ -274,16 +284,6 @@ class AssessPage(QWidget):
             self._context.engine.run(job, partial(hand_over, typed))
 
         self.last_values.consult(assess)
-
-    def _keep_values(self) -> None:
-        self.controller.keep_values()
-        self.last_values.look_up()
-        go_to(self.form.name)
-
-    def _drop_values(self) -> None:
-        self.controller.drop_values()
-        self.last_values.look_up()
-        go_to(self.form.name)
 
     def _cannot_save(self, fix: str, field: QWidget) -> None:
         self.status.setText(f"Not saved: {fix}.")

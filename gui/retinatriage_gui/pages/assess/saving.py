@@ -47,7 +47,7 @@ class Saving(QObject):
 
     def _finish(self, visit: Visit, typed: Typed, record: "Record[Assessment]") -> None:
         self._busy = False
-        visit.safe, visit.owner, visit.record = typed, typed.owner, record
+        visit.safe, visit.owner, visit.record, visit.may_move = typed, typed.owner, record, False
         if visit is self._controller.visit:
             self.saved.emit()
         self.said.emit(f"Saved for {typed.patient_id}.")

@@ -1,4 +1,9 @@
-"""Asks whether the clinic uses SI units, as soon as one value suggests it. Until then, no bare number is scored."""
+"""Asks whether the clinic uses SI units, as soon as a value or the computer's country suggests it.
+
+Until it is answered, no bare number that either answer would fit is scored.
+"""
+
+from PySide6.QtCore import QLocale
 
 from retinatriage_gui.context import Context
 from retinatriage_gui.widgets.form import Form
@@ -6,7 +11,8 @@ from retinatriage_gui.widgets.notice import Notice
 from retinatriage_gui.widgets.parts import button
 from retinatriage_gui.widgets.quantity_field import QuantityField
 
-QUESTION = "{} looks like an SI value. Are your other results in SI units (mmol/L, g/L) or US units (mg/dL, g/dL)?"
+QUESTION = "{} Are your lab’s results in SI units (mmol/L, g/L) or US units (mg/dL, g/dL)?"
+US_OR_UNKNOWN = QLocale.Country.UnitedStates, QLocale.Country.AnyCountry
 UNSETTLED = "Its unit is not known yet. Answer the question about units, or type the unit."
 
 
@@ -25,10 +31,14 @@ class UnitsQuestion(Notice):
         return [field for field in self._form.fields.values() if isinstance(field, QuantityField)]
 
     def _sign(self) -> str:
-        """Return the label of a value that suggests SI units, while the clinic has not said which it uses."""
+        """Say what suggests SI units, while the clinic has not said which it uses."""
         if self._context.settings.units == "si" or self._context.settings.units_confirmed:
             return ""
-        return next((field.spec.label for field in self._quantities() if field.suggests_si()), "")
+        fields = self._quantities()
+        if plain := next((field for field in fields if field.suggests_si()), None):
+            return f"{plain.spec.label} looks like an SI value."
+        unsure = next((field for field in fields if field.may_be_si()), None)
+        return f"{unsure.spec.label} fits either unit." if unsure and QLocale().territory() not in US_OR_UNKNOWN else ""
 
     def _follow(self) -> None:
         self.say(QUESTION.format(sign) if (sign := self._sign()) else "", warning=True)

@@ -71,6 +71,8 @@ class Visit:
     record: "Record[Assessment] | None" = None
     """The saved record that saving again corrects."""
     taken: dict[str, Older] = field(default_factory=dict)
+    may_move: bool = False
+    """Whether the user has asked to correct the record, so that another date is its own and not a further visit's."""
 
     @property
     def day(self) -> date | None:
@@ -83,6 +85,13 @@ class Visit:
 
     def belongs_to_another(self, typed: Typed) -> bool:
         return bool(typed.values) and any(was and was != now for was, now in zip(self.owner, typed.owner, strict=True))
+
+    def is_redated(self, typed: Typed) -> bool:
+        """Tell whether another day has been given to a saved visit, with no word on whether it is the same one."""
+        if not self.record or self.may_move:
+            return False
+        is_cleared = VISIT_DATE in self.safe.values and VISIT_DATE not in typed.values
+        return (date.today() if is_cleared else self.day_of(typed.values)) != self.day
 
     def question(self, typed: Typed) -> str:
         """What to ask once the values belong to another."""

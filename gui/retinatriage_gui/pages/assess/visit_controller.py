@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QSignalBlocker, Signal
 from retinatriage.care.encounter import EXAM_FIELDS, FIELDS, NOTE, VISIT_DATE
 from retinatriage.care.result import Assessment
 from retinatriage.inputs.catalogue import SYMPTOM_DETAILS, SYMPTOMS
-from retinatriage_gui.pages.assess.visit import Older, Typed, Visit
+from retinatriage_gui.pages.assess.visit import UNCHANGING, Older, Typed, Visit
 from retinatriage_gui.widgets.form import Form
 
 if TYPE_CHECKING:
@@ -34,8 +34,8 @@ class VisitController(QObject):
         return self.typed() not in (self.visit.safe, Typed())
 
     def in_doubt(self) -> bool:
-        """Whether the ID or the name has changed since the values were typed."""
-        return self.visit.belongs_to_another(self.typed())
+        """Whether the ID or the name has changed since the values were typed, or the day since they were saved."""
+        return self.visit.belongs_to_another(typed := self.typed()) or self.visit.is_redated(typed)
 
     def dates(self) -> dict[str, date]:
         return self.visit.dates(self.form.values())
@@ -44,7 +44,7 @@ class VisitController(QObject):
         return self.visit.day_of(self.form.values())
 
     def start(self, typed: Typed, record: "Record[Assessment] | None" = None) -> None:
-        self.visit = Visit(typed, record=record)
+        self.visit = Visit(typed, record=record, may_move=record is not None)
         self.show_owner(typed.owner)
         self.form.set_values(typed.values)
 
@@ -83,6 +83,16 @@ class VisitController(QObject):
         dates = (dict.fromkeys(values.keys() - FIELDS.keys(), past) if past else {}) | self.dates()
         self.visit = Visit(owner=self.visit.owner, taken={name: Older(values[name], dates[name]) for name in dates})
         self.changed.emit()
+
+    def correct_date(self) -> None:
+        self.visit.may_move = True
+        self.form.fill({VISIT_DATE: self.form.visit_date.text() or str(date.today())})
+
+    def start_another_day(self) -> None:
+        """Leave the saved visit as it is, and keep only what has been typed since."""
+        saved = self.visit.safe.values.items() & self.form.values().items()
+        self.visit = Visit(owner=self.visit.owner)
+        self.form.fill({name: "" for name, _ in saved if name not in UNCHANGING})
 
     def keep_values(self) -> None:
         if self.form.patient_id.text() != self.visit.owner[0]:
