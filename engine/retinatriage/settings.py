@@ -46,6 +46,10 @@ class Settings:
     referral_recipients: tuple[str, ...] = ()
     """Those whom referral letters went to, the latest first."""
 
+    @property
+    def last_recipient(self) -> str:
+        return next(iter(self.referral_recipients), "")
+
 
 def load_settings() -> Settings:
     path = home() / FILE_NAME

@@ -6,6 +6,7 @@ from hypothesis import given
 
 from retinatriage.care.assessment import assess_checked
 from retinatriage.care.plan import patient_state, plan, with_record
+from retinatriage.care.record import Exam, EyeResult
 from retinatriage.care.rules import LEVELS, decide
 from retinatriage.inputs.checking import check
 from retinatriage.models.library import load_model
@@ -284,3 +285,27 @@ def test_a_correction_knows_only_what_came_before_it():
     assert act(events, day, 2, left_acuity="6/6").level == "due"
     assert "was 6/6 on 2026-01-01" in act(events, day, 2, left_acuity="6/12").reasons[0]
     assert act(events, day + timedelta(1), left_acuity="6/6").level == "refer"
+
+
+@pytest.mark.parametrize(
+    ("fellow", "level", "due"),
+    [
+        (EyeResult("severe"), "refer", date(2026, 8, 24)),
+        (EyeResult("moderate"), "refer", date(2026, 9, 1)),
+        (EyeResult("none", True), "refer", date(2026, 7, 1)),
+        (EyeResult("ungradable"), "refer", date(2026, 6, 29)),
+        (EyeResult("mild"), "routine", date(2026, 12, 1)),
+    ],
+)
+def test_a_treated_eye_excuses_nothing_in_the_other(fellow, level, due):
+    for eyes in ((EyeResult("proliferative"), fellow), (fellow, EyeResult("proliferative"))):
+        record = chart(Exam(date(2026, 6, 1), *eyes, stable_treated=True))
+        action = decide(patient_state(record, date(2026, 6, 2)), "ada")
+        assert (action.level, action.next_exam) == (level, due)
+
+
+def test_nothing_was_due_for_a_pregnancy_before_it_was_known():
+    record = chart(Exam(date(2025, 1, 20), EyeResult("mild"), EyeResult("mild")), ("2025-09-01", {"pregnant": "yes"}))
+    first, later = (decide(patient_state(record, date(2025, 9, day)), "ada") for day in (1, 20))
+    assert (first.level, first.next_exam, "was due" in first.reasons[0]) == ("due", date(2025, 9, 1), False)
+    assert later.reasons[0].endswith("The exam was due by 2025-09-01.")

@@ -122,7 +122,5 @@ def test_a_clinics_model_that_is_gone_is_refused_with_the_mend(cli):
 
 
 def test_a_date_that_is_not_year_first_is_echoed(cli):
-    printed = cli("assess", "hba1c=8", "birth_date=1961", "last_exam_date=Mar 2025", "diagnosis_date=2011-06-01").stdout
-    assert printed.endswith(
-        "Birth date: “1961” gives only the age.\nLast eye exam: “Mar 2025” is read as 2025-03-01.\n"
-    )
+    printed = cli("assess", "hba1c=8", "birth_date=1961", "last_exam_date=3/2025", "diagnosis_date=2011-06-01").stdout
+    assert printed.endswith("Birth date: “1961” gives only the age.\nLast eye exam: “3/2025” is read as Mar 2025.\n")

@@ -128,7 +128,7 @@ def test_an_exam_is_recorded_by_keyboard_and_a_refusal_keeps_the_typing(history,
     opened(user)
     user.press("Ctrl+E")
     exam = answer(user, "May 24\tmi\ty\t\t\tCataract\n")
-    assert "year first" in exam.problem.text()
+    assert "year in full" in exam.problem.text()
     assert answer(user, "2024-05-06\n").problem.text().startswith("Left eye")
     user.press("Esc")
     assert messages == ["This has not been saved."]

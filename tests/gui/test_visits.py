@@ -12,6 +12,7 @@ from retinatriage import assess
 from retinatriage.care.assessment import assess_checked
 from retinatriage.care.record import Exam, EyeResult
 from retinatriage.inputs.checking import check
+from retinatriage.inputs.typed_dates import spelled
 from retinatriage.models.library import load_model
 from retinatriage.records.opening import set_up
 from retinatriage.settings import Settings
@@ -94,7 +95,7 @@ def test_last_values_are_offered_with_their_dates_and_keep_them(history, user, p
     user.press("Ctrl+S")
     assert history.chart("F-1").assessments[-1].carried["hba1c"] == LAST_YEAR
     user.press("Ctrl+Shift+C")
-    assert f"HbA1c 70 mmol/mol ({LAST_YEAR})" in QGuiApplication.clipboard().text()
+    assert f"HbA1c 70 mmol/mol ({spelled(LAST_YEAR)})" in QGuiApplication.clipboard().text()
 
 
 def test_a_referral_on_record_is_the_action_as_soon_as_the_id_is_typed_and_is_saved(history, user, page):

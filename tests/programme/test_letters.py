@@ -58,7 +58,7 @@ def pages_of(batch, path):
 
 
 def in_words(day):
-    return f"{day:%B} {day.day}, {day.year}"
+    return f"{day.day} {day:%B} {day.year}"
 
 
 def test_each_patient_gets_a_page_in_their_language_with_both_addresses(clinic, tmp_path):

@@ -1,13 +1,21 @@
+import re
 from datetime import date
 
 import pytest
 from pypdf import PdfReader
 
+from retinatriage import assess
 from retinatriage.care import decisions
+from retinatriage.care.paper.handout import handout
 from retinatriage.care.paper.letterhead import Letterhead
-from retinatriage.care.plan import patient_state
+from retinatriage.care.paper.note import note
+from retinatriage.care.paper.page import pdf
+from retinatriage.care.paper.report import report
+from retinatriage.care.plan import patient_state, plan
 from retinatriage.care.record import Exam, EyeResult
 from retinatriage.errors import RefusedError
+from retinatriage.inputs.typed_dates import spelled
+from retinatriage.programme.letters import referral as letters
 from retinatriage.programme.letters.layout import lay_out, write_pdf
 from retinatriage.programme.letters.referral import draft_referral, log_referral
 
@@ -42,10 +50,13 @@ def test_the_letter_tells_the_specialist_who_why_and_by_when(clinic, tmp_path):
     clinic.history.save_exam("A", Exam(clinic.day(-2), EyeResult("severe", True), EyeResult("mild", False)))
     [text] = printed(draft(clinic, to="Dr {Lee}", note="Drives\ta bus"), tmp_path)
     due = referral(clinic).causes[0].finding.due
-    expected = [*vars(SENDER).values(), "To: Dr {Lee}", "<b>Zoë</b> $x$", "March 14, 1966", "555 0101", "Drives a bus"]
-    expected += [f"to be seen by {due:%B} {due.day}", f"Severe retinopathy ({clinic.day(-2)})"]
-    expected += ["Right eye Left eye Retinopathy severe mild Macular oedema yes no", f"HbA1c 10 % ({clinic.today})"]
-    expected += [f"Acuity 6/9 ({clinic.today}) not tested", "Symptoms not recorded", "Sincerely, Dr Invented"]
+    expected = [*vars(SENDER).values(), "To: Dr {Lee}", "<b>Zoë</b> $x$", "14 Mar 1966", "555 0101", "Drives a bus"]
+    expected += [f"to be seen by {spelled(due)}", f"Severe retinopathy ({spelled(clinic.day(-2))})"]
+    expected += [
+        "Right eye Left eye Retinopathy severe mild Macular oedema yes no",
+        f"HbA1c 10 % ({spelled(clinic.today)})",
+    ]
+    expected += [f"Acuity 6/9 ({spelled(clinic.today)}) not tested", "Symptoms not recorded", "Sincerely, Dr Invented"]
     assert [piece for piece in expected if piece not in text] == []
     assert "in 100" not in text
 
@@ -54,7 +65,7 @@ def test_a_better_exam_since_does_not_hide_why_the_patient_is_referred(clinic, t
     clinic.examine("A", "proliferative", days_ago=100)
     clinic.examine("A", "mild")
     [text] = printed(draft(clinic), tmp_path)
-    assert f"Proliferative retinopathy ({clinic.day(-100)})" in text
+    assert f"Proliferative retinopathy ({spelled(clinic.day(-100))})" in text
     assert "Urgent, overdue" in text
 
 
@@ -82,6 +93,37 @@ def test_a_clinician_refers_a_patient_whom_no_rule_refers(clinic, tmp_path):
     assert (text.count("Odd disc"), "Urgent: to be seen by" in text, referral(clinic)) == (1, True, None)
     log_referral(clinic.history, letter)
     assert (referral(clinic).status, referral(clinic).causes[0].finding.due) == ("sent", clinic.day(7))
+
+
+def test_a_referral_that_cannot_be_marked_as_sent_is_not_opened_either(clinic, monkeypatch):
+    def refuse(*_):
+        raise RefusedError("The disk is full.")
+
+    letter = draft(clinic, note="Odd disc", level="refer")
+    with monkeypatch.context() as patch:
+        patch.setattr(letters, "record_of_referral", refuse)
+        with pytest.raises(RefusedError, match="could not be marked"):
+            log_referral(clinic.history, letter)
+    assert referral(clinic) is None
+    log_referral(clinic.history, letter)
+    assert (referral(clinic).status, len(referral(clinic).causes)) == ("sent", 1)
+
+
+def test_no_paper_gives_a_day_to_a_year_or_writes_a_date_in_figures(clinic, tmp_path):
+    year = str(clinic.today.year - 1)
+    clinic.history.save("A", assess(diagnosis_date="2007", last_exam_date=year, last_exam_grade="severe"))
+    planned = plan(clinic.history.chart("A"), clinic.settings)
+    papers = {"letter": printed(draft(clinic), tmp_path)[0], "note": note(planned)}
+    for paper in (report, handout):
+        (path := tmp_path / "paper.pdf").write_bytes(pdf(paper(planned)))
+        papers[paper.__name__] = pages(path)[0]
+    for text in papers.values():
+        assert not re.search(rf"\d{{4}}-\d\d-\d\d|Jan\w* (2007|{year})|Mar\w* {year}", text)
+    assert f"Severe retinopathy ({year})" in papers["letter"]
+    assert f"Your eye exam of {year}" in papers["handout"]
+    assert f"Last eye exam {year}" in papers["report"]
+    assert f"Eye exam {year};" in papers["note"]
+    assert "Diabetes since 2007." in note(assess(diagnosis_date="2007"))
 
 
 def test_only_an_urgency_that_brings_the_visit_forward_is_offered(clinic):

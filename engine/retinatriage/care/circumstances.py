@@ -1,7 +1,7 @@
 """What a rule's `during` and `unless` can name. Each comes with the day on which it began.
 
 `pregnancy`, `year_after_birth`, `no_exam_since_birth`, `old_hba1c`, `hba1c_fall`, `specialist_care`,
-`right_long_standing`, `left_long_standing` and `record_in_the_future`.
+`seen_around_the_exam`, `right_long_standing`, `left_long_standing` and `record_in_the_future`.
 With referable disease and no open referral: `referral_closed` and `pregnant_since_seen`.
 """
 
@@ -9,11 +9,13 @@ from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from typing import Any
 
+from retinatriage.care.exams import held_by
 from retinatriage.care.observations import Fact
 from retinatriage.care.record import Chart, Decision, Record
 from retinatriage.care.state import PatientState
 from retinatriage.care.values import ANSWER_DAYS, PREGNANCY_DAYS, History, is_old, steep_fall
 from retinatriage.inputs.checking import Checked
+from retinatriage.inputs.typed_dates import period_of
 
 YEAR_AFTER_BIRTH_DAYS = 365
 
@@ -40,8 +42,11 @@ def _after_birth(delivery: date, given: Checked) -> dict[str, date]:
     found = {}
     if (given.today - delivery).days <= YEAR_AFTER_BIRTH_DAYS:
         found["year_after_birth"] = delivery
-    if (given.day("last_exam_date") or date.min) <= delivery:
-        found["no_exam_since_birth"] = delivery
+    if (examined := given.day("last_exam_date") or date.min) <= delivery:
+        # Of a month or a year, the birth may have been on the first day, or just after an exam within it.
+        is_stated = given.day("delivery_date") == delivery
+        earliest = period_of(given.entries["delivery_date"]).first if is_stated else delivery
+        found["no_exam_since_birth"] = max(earliest, examined)
     return found
 
 
@@ -61,15 +66,19 @@ def of_a_record(
         found["pregnancy"] = min((day for day in told if (today - day).days <= PREGNANCY_DAYS), default=today)
     elif delivery:
         found |= _after_birth(delivery, given)
-    if "hba1c" in given.entries and is_old_hba1c(facts["hba1c"].day, given.day("last_exam_date"), today):
+    is_examined = "last_exam_date" in given.entries
+    examined_by = date.fromisoformat(held_by(facts["last_exam_date"].source)) if is_examined else None
+    if "hba1c" in given.entries and is_old_hba1c(facts["hba1c"].day, examined_by, today):
         found["old_hba1c"] = facts["hba1c"].day
     if fell := steep_fall(history, today):
         found["hba1c_fall"] = fell
     seen = max((each.content.date for each in chart.referral_steps if each.content.step == "seen"), default=None)
-    if seen and seen >= (given.day("last_exam_date") or date.min):
+    if seen and seen >= (examined_by or date.min):
         found["specialist_care"] = seen
         if delivery and seen > delivery:
             found.pop("no_exam_since_birth", None)
+    elif seen and seen >= (given.day("last_exam_date") or date.min):
+        found["seen_around_the_exam"] = seen
     for marking in long_standing:
         found |= {f"{eye}_long_standing": marking.content.date for eye in marking.content.long_standing}
     records: list[Record[Any]] = [*chart.assessments, *chart.exams, *chart.imports, *chart.referral_steps]

@@ -5,6 +5,7 @@ from datetime import date
 
 from retinatriage.care.observations import EXAM, Fact, Observation, entry_of
 from retinatriage.inputs.catalogue import BEST_GRADE_FIRST, GRADES_WITH_RETINOPATHY
+from retinatriage.inputs.typed_dates import period_of
 from retinatriage.inputs.vision import EYES, Eye
 
 SCREENS_APART_DAYS = 183
@@ -36,12 +37,28 @@ def last_exam(exams: Sequence[Observation]) -> Observation | None:
     latest = max(dated, key=lambda exam: (held_on(exam), _severity(exam), len(exam.entries(EXAM))), default=None)
     since = held_on(latest) if latest else ""
     undated = [exam for exam in exams if not held_on(exam) and str(exam.facts["last_exam_grade"].day) > since]
-    return max([latest, *undated] if latest else undated, key=_severity)
+    if not latest:
+        return max(undated, key=_severity)
+    around = [exam for exam in dated if held_on(exam) < since <= held_by(exam)]
+    worst = max([latest, *around, *undated], key=_severity)
+    # An exam that may be the later one and has no result is not answered by a result that was on record before it.
+    unanswered = (exam for exam in around if _severity(exam) < 0 and exam.number > worst.number)
+    is_referable = worst.typed("last_exam_grade") not in ("none", "mild")
+    return worst if is_referable else next((exam for exam in unanswered if since < held_by(exam)), worst)
 
 
 def held_on(exam: Observation) -> str:
-    """Return the exam's day in ISO form, which is empty if it is unknown."""
-    return exam.typed("last_exam_date")
+    """Return the exam's day in ISO form, which is empty if it is unknown. Of a month or a year, it is the first."""
+    fact = exam.facts.get("last_exam_date")
+    return str(fact.entry.value) if fact and fact.entry else ""
+
+
+def held_by(exam: Observation) -> str:
+    """As `held_on`, the latest day that a month or a year may mean. That is not after the day when it was entered."""
+    fact = exam.facts.get("last_exam_date")
+    if not (fact and fact.entry) or fact.entry.typed == fact.entry.value:
+        return held_on(exam)
+    return max(held_on(exam), str(min(period_of(fact.entry).last, fact.day)))
 
 
 def shows_retinopathy(observation: Observation) -> bool:
@@ -86,7 +103,7 @@ def _said_beside(last: Observation, observed: Sequence[Observation], name: str, 
 def _treated_since(last: Observation | None, observed: Sequence[Observation]) -> Fact | None:
     """An answer that cites no exam holds until the next one."""
     said = _newest([each for each in observed if not held_on(each)], "stable_treated")
-    return said if said and str(said.day) >= (held_on(last) if last else "") else None
+    return said if said and str(said.day) >= (held_by(last) if last else "") else None
 
 
 def _previous_exam_clear(
@@ -99,13 +116,13 @@ def _previous_exam_clear(
     if denied := _said_beside(last, observed, _PREVIOUS, "no"):
         return denied
     earlier = [exam for exam in exams if "" < held_on(exam) < held_on(last)]
-    for exam in sorted(earlier, key=lambda exam: (held_on(exam), _severity(exam)), reverse=True):
-        day = date.fromisoformat(held_on(exam))
+    for exam in sorted(earlier, key=lambda exam: (held_by(exam), _severity(exam)), reverse=True):
+        day = date.fromisoformat(held_by(exam))
         if _severity(exam) > 0 or exam.typed("known_oedema") == "yes":
             return _answer(_PREVIOUS, "no", day, exam)
         if _severity(exam) < 0:
             break
-        # A year alone is read as its first day, and may be the last exam over again.
+        # A list's year alone is read as its first day, and may be the last exam over again.
         may_be_the_same = held_on(exam) == f"{held_on(last)[:4]}-01-01"
         if (date.fromisoformat(held_on(last)) - day).days >= SCREENS_APART_DAYS and not may_be_the_same:
             return _answer(_PREVIOUS, "yes", day, exam)
@@ -152,5 +169,7 @@ def _known_oedema(observed: Sequence[Observation]) -> Fact | None:
 
 def _answered_on(observation: Observation) -> tuple[date, bool]:
     """An answer about oedema dates from the exam that it cites. Of two on one day in a file, a yes stands."""
-    day = date.fromisoformat(held_on(observation)) if held_on(observation) else observation.facts["known_oedema"].day
-    return day, observation.batch is not None and observation.typed("known_oedema") == "yes"
+    is_yes = observation.typed("known_oedema") == "yes"
+    cited = held_by(observation) if is_yes else held_on(observation)
+    day = date.fromisoformat(cited) if cited else observation.facts["known_oedema"].day
+    return day, observation.batch is not None and is_yes

@@ -12,7 +12,7 @@ from retinatriage.models.course.forecaster import Forecaster
 from retinatriage.words import counted
 
 _FOR_REFERABLE_DISEASE = ("moderate", "severe", "proliferative", "oedema")
-"""Names of care rules."""
+"""Names of care rules, less any eye."""
 _FINDINGS_IN_WORDS: dict[int, str] = {
     LastExam.CLEAR_TWICE: "clear twice",
     LastExam.CLEAR: "clear",
@@ -39,7 +39,7 @@ def awaits_a_specialist(given: Checked) -> bool:
     """Say whether a referral for referable disease is open. A better grade at a later screen does not undo that."""
     if not (isinstance(given, PatientState) and given.referral):
         return False
-    return any(cause.finding.rule in _FOR_REFERABLE_DISEASE for cause in given.referral.causes)
+    return any(cause.finding.rule.endswith(_FOR_REFERABLE_DISEASE) for cause in given.referral.causes)
 
 
 def high_risk_day(given: Checked, forecaster: Forecaster, threshold: float) -> date | None:

@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from typing import Any
 
-from retinatriage.care.exams import held_on, last_exam, shows_retinopathy
+from retinatriage.care.exams import held_by, held_on, last_exam, shows_retinopathy
 from retinatriage.care.observations import ANSWERED_WITH_AN_EXAM, Fact, Observation, entry_of
 from retinatriage.care.record import Chart, Decision, Record, ReferralStep
 from retinatriage.care.rules import LEVELS, referral_findings
 from retinatriage.care.state import Cause, Referral, RuleFinding
 from retinatriage.care.values import History
-from retinatriage.inputs.catalogue import SYMPTOM_DETAILS, SYMPTOMS
+from retinatriage.inputs.catalogue import GRADES, SYMPTOM_DETAILS, SYMPTOMS
 from retinatriage.inputs.checking import Checked, Earlier, number_of
 from retinatriage.inputs.field_map import UNRELIABLE
 from retinatriage.inputs.vision import DISTANCE_ACUITIES, EYES, PER_EYE, Eye
@@ -72,7 +72,8 @@ def closing_step(cause: Cause, steps: Sequence[Record[ReferralStep]]) -> Record[
             told.update(rules, *(_ALSO_SEEN.get(rule, ()) for rule in rules))
             # Symptoms or a loss of sight on the day of the visit may have come after it.
             is_of_an_exam = finding.rule not in (*SYMPTOMS, "clinician") and not eye_of_cause(cause)
-            if finding.rule in told and (finding.start < step.date or (is_of_an_exam and finding.start == step.date)):
+            found = cause.found_by or finding.start
+            if finding.rule in told and (found < step.date or (is_of_an_exam and found == step.date)):
                 return record
     return None
 
@@ -118,19 +119,20 @@ def clinicians_key(referral: Record[ReferralStep]) -> str:
 def eye_of_cause(cause: Cause) -> Eye | None:
     """Return the eye whose vision test opened a cause, if one did."""
     rule = cause.finding.rule
-    return next((eye for eye in EYES if rule.startswith(eye) and not rule.endswith("ungradable")), None)
+    return next((eye for eye in EYES if rule.startswith(eye) and not rule.endswith(GRADES)), None)
 
 
 def _cause(finding: RuleFinding, source: Observation, opened: date, today: date, exam: str = "") -> Cause:
     if source.saved and opened < today:
         finding = finding._replace(reason=f"From {exam or source.title}: {finding.reason}", text=None)
     filed = source.stamp.date() if source.stamp else today
-    return Cause(f"{finding.rule} {source.stamp}", finding, opened, source.number, filed)
+    found_by = date.fromisoformat(held_by(source)) if finding.period else None
+    return Cause(f"{finding.rule} {source.stamp}", finding, opened, source.number, filed, found_by)
 
 
 def _from_exams(observed: Sequence[Observation], today: date) -> Iterator[Cause]:
     said: set[tuple[str, str]] = set()
-    """Each rule with the day of the exam that met it."""
+    """Each rule with the date of the exam that met it."""
     current: set[str] = set()
     """The rules that the latest exam meets. An undated finding that meets one of them only repeats it."""
     newest_in_file = _newest_grades(observed)
@@ -143,7 +145,7 @@ def _from_exams(observed: Sequence[Observation], today: date) -> Iterator[Cause]
         if not (entries or problems):
             continue
         day, grade, in_file = held_on(each), each.typed("last_exam_grade"), newest_in_file.get(each.batch)
-        grade_is_known = any(known is not None and known >= day for known in (newest_grade, in_file))
+        grade_is_known = any(known is not None and known >= held_by(each) for known in (newest_grade, in_file))
         if not grade and grade_is_known:
             entries.pop("known_retinopathy", None)
         elif (had_retinopathy and grade == "ungradable") or shows_retinopathy(each):
@@ -159,13 +161,14 @@ def _from_exams(observed: Sequence[Observation], today: date) -> Iterator[Cause]
             newest_grade = max(newest_grade or "", day)
         if day or grade:
             last = last_exam([last, each]) if last else each
+        dated = each.typed("last_exam_date")
         long_ago = bool(day) and day < (in_file or "") and day < str(each.day - timedelta(OLD_EXAM_DAYS))
         for finding in findings:
             outdated = long_ago and finding.level != "urgent"
-            repeated = (finding.rule, day) in said if day else finding.rule in current
+            repeated = (finding.rule, dated) in said if day else finding.rule in current
             if not (repeated or outdated):
-                yield _cause(finding, each, finding.start or each.day, today, day and f"the eye exam of {day}")
-            said.add((finding.rule, day))
+                yield _cause(finding, each, finding.start or each.day, today, day and f"the eye exam of {dated}")
+            said.add((finding.rule, dated))
             if not day or (last and day == held_on(last)):
                 current.add(finding.rule)
 

@@ -18,12 +18,17 @@ from retinatriage.inputs.catalogue import CATALOGUE, SYMPTOMS
 from retinatriage.inputs.checking import DAYS_A_YEAR, Checked, number_of
 from retinatriage.inputs.kinds import Choice, Entry
 from retinatriage.inputs.symptoms import described
+from retinatriage.inputs.typed_dates import Period, period_of
 from retinatriage.words import counted, rounded
 
 LEVELS: tuple[Level, ...] = get_args(Level)
 """The most pressing first."""
 
 Circumstances = Mapping[str, date]
+
+_COUNTED_FROM = {"last_exam": "last_exam_date", "onset": "diagnosis_date", "circumstance": "delivery_date"}
+_BEGIN_BETWEEN_EXAMS = ("pregnancy", "hba1c_fall")
+"""Their rules count from the last exam, but nothing was due before they began."""
 
 
 class RiskThreshold(NamedTuple):
@@ -60,7 +65,7 @@ def decide(
         return Action("routine", book.deceased.text, None, (book.deceased.reason,))
 
     if referred and "pregnancy" in circumstances:
-        referred += _in_pregnancy(referred, today)
+        referred += _in_pregnancy(referred, circumstances["pregnancy"], today)
     screening = _in_force(rules, circumstances)
     findings = [*referred, *questions]
     for name, rule in screening.items():
@@ -79,7 +84,7 @@ def referral_deadline(state: PatientState) -> date:
     assert state.referral
     findings = [cause.finding for cause in state.referral.causes]
     if "pregnancy" in state.circumstances:
-        findings += _in_pregnancy(findings, state.today)
+        findings += _in_pregnancy(findings, state.circumstances["pregnancy"], state.today)
     return min(finding.due for finding in findings)
 
 
@@ -173,6 +178,8 @@ def _with_missed_day(finding: RuleFinding, today: date) -> str:
     if finding.due >= today:
         return finding.reason
     missed = "specialist’s visit" if finding.level in REFERRALS else "exam"
+    if finding.period:
+        return f"{finding.reason} The {missed} may be overdue: only “{finding.period.spelled}” is known of the date."
     return f"{finding.reason} The {missed} was due by {finding.due}."
 
 
@@ -227,14 +234,14 @@ def _progress(referral: Referral) -> str:
     return f"The specialist’s visit is booked{f' for {referral.appointment}' if referral.appointment else ''}."
 
 
-def _in_pregnancy(referred: Iterable[RuleFinding], today: date) -> list[RuleFinding]:
+def _in_pregnancy(referred: Iterable[RuleFinding], known_since: date, today: date) -> list[RuleFinding]:
     """Shorten the most pressing referral, if its own interval is longer."""
     rule = rulebook().referral_in_pregnancy
     first = min(referred, key=lambda found: found.start or found.due)
-    due = interval_end(first.start or today, 0, rule.weeks)
+    due = max(interval_end(first.start or today, 0, rule.weeks), known_since)
     if due >= min(found.due for found in referred):
         return []
-    return [RuleFinding("referral_in_pregnancy", "refer", due, rule.reason, rule.sources)]
+    return [RuleFinding("referral_in_pregnancy", "refer", due, rule.reason, rule.sources, period=first.period)]
 
 
 def _questions(given: Checked) -> Iterator[RuleFinding]:
@@ -308,9 +315,21 @@ def _apply(name: str, rule: Rule, given: Checked, circumstances: Circumstances) 
     """An interval that starts on an unknown day counts as run out."""
     start = _start(rule, given, circumstances)
     due = interval_end(start, rule.months, rule.weeks) if start else given.today
+    if rule.during in _BEGIN_BETWEEN_EXAMS:
+        due = max(due, circumstances[rule.during])
+    period = _period_from(start, rule, given)
     if rule.level == "routine" and due <= given.today:
-        return RuleFinding(name, "due", due, _reason(rule, given), rule.sources, start)
-    return RuleFinding(name, rule.level, due, _reason(rule, given), rule.sources, start, rule.text)
+        return RuleFinding(name, "due", due, _reason(rule, given), rule.sources, start, period=period)
+    return RuleFinding(name, rule.level, due, _reason(rule, given), rule.sources, start, rule.text, period)
+
+
+def _period_from(start: date | None, rule: Rule, given: Checked) -> Period | None:
+    """Return the month or the year that an interval runs from, if no day of it is known."""
+    entry = given.entries.get(_COUNTED_FROM.get(rule.after, ""))
+    if not entry or entry.typed == entry.value:
+        return None
+    period = period_of(entry)
+    return period if start in (period.first, given.day(_COUNTED_FROM[rule.after])) else None
 
 
 def _start(rule: Rule, given: Checked, circumstances: Circumstances) -> date | None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from retinatriage.care.result import Level
 from retinatriage.inputs.checking import ONSET_AGE, Checked
 from retinatriage.inputs.kinds import Entry
+from retinatriage.inputs.typed_dates import Period
 from retinatriage.inputs.vision import Eye
 
 if TYPE_CHECKING:  # The form opens without the classes of the record.
@@ -27,6 +28,8 @@ class RuleFinding(NamedTuple):
     """The day from which the interval runs, if it is known."""
     text: str | None = None
     """Takes the place of the level's sentence."""
+    period: Period | None = None
+    """The month or the year that `start` only stands for."""
 
 
 class Cause(NamedTuple):
@@ -40,6 +43,8 @@ class Cause(NamedTuple):
     """That of the record which opened it."""
     filed: date
     """The day on which that record was saved, by the computer's clock."""
+    found_by: date | None = None
+    """If the finding has only a month or a year, the latest day that it may mean."""
 
 
 @dataclass(frozen=True)

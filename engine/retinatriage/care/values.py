@@ -130,7 +130,7 @@ def end_of_pregnancy(history: History) -> date | None:
     answers = [fact for fact in history.get("pregnant", ()) if fact.entry]
     last_yes = max((fact.day for fact in answers if _is_yes(fact)), default=None)
     stated = next((fact for fact in reversed(history.get("delivery_date", ())) if fact.entry), None)
-    delivery = date.fromisoformat(stated.entry.typed) if stated and stated.entry else None
+    delivery = date.fromisoformat(str(stated.entry.value)) if stated and stated.entry else None
     if delivery and stated and delivery >= stated.day:
         last_yes = max(last_yes or date.min, stated.day)
     if not last_yes:

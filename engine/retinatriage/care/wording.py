@@ -1,6 +1,7 @@
 """An assessment in plain words, the same on screen, on paper and on the command line."""
 
 from math import ceil
+from typing import Literal
 
 from retinatriage.care.result import Assessment, eye_of
 from retinatriage.care.what_if import WhatIf, targets_in_words
@@ -34,25 +35,40 @@ MODEL_TITLES = {
     "ehr": "Health-record neural network",
 }
 """The bundled models as a clinician meets them. A clinic's own model goes by the name that it was given."""
+_IN_A_SENTENCE = {"under": "less than", "about": "about", "over": "more than"}
+
+
+def count_in_100(risk: float) -> tuple[int, Literal["under", "about", "over"]]:
+    """Return a risk as a count, and how it stands to that count. Never 0 or 100, since no score is a certainty."""
+    count = round(100 * risk)
+    if count == 0:
+        return 1, "under"
+    return (99, "over") if count == 100 else (count, "about")
 
 
 def in_100(risk: float) -> str:
-    """Return the likes of "about 35 in 100". Never 0 or 100, since no score is a certainty."""
-    count = round(100 * risk)
-    return {0: "less than 1 in 100", 100: "more than 99 in 100"}.get(count, f"about {count} in 100")
+    """Return the likes of "about 35 in 100"."""
+    count, bound = count_in_100(risk)
+    return f"{_IN_A_SENTENCE[bound]} {count} in 100"
+
+
+def short_count(risk: float) -> str:
+    """Return "35", "under 1" or "over 99"."""
+    count, bound = count_in_100(risk)
+    return str(count) if bound == "about" else f"{bound} {count}"
 
 
 def likely_range(estimate: Estimate | Interval) -> str:
     """Return the likes of "range 28 to 43", out of the same 100."""
-    low, high = _count(estimate.low), _count(estimate.high)
+    low, high = short_count(estimate.low), short_count(estimate.high)
     if low == high:
         return f"range {low}"
-    return f"range up to {high}" if low == _count(0) else f"range {low} to {high}"
+    return f"range up to {high}" if low == short_count(0) else f"range {low} to {high}"
 
 
 def forecast_in_short(assessment: Assessment, outcome: str) -> str:
     """Return the likes of "Forecast of referable retinopathy: 2 in 100 within 1 year, 4 within 2 years, …"."""
-    counts = {FORECASTS[name].period: _count(assessment.outcomes[name].risk) for name in forecasts_of(outcome)}
+    counts = {FORECASTS[name].period: short_count(assessment.outcomes[name].risk) for name in forecasts_of(outcome)}
     (period, count), *later = counts.items()
     parts = [f"{count} in 100 within {period}", *(f"{count} within {period}" for period, count in later)]
     return f"Forecast of {assessment.outcomes[outcome].label.lower()}: {', '.join(parts)}."
@@ -143,8 +159,3 @@ def _ruled_out(assessment: Assessment, outcome: str) -> str:
     eye = eye_of(outcome)
     grade = assessment.all_inputs.get(f"{eye}_grade") if eye else None
     return "this eye clear" if grade and grade.typed == "none" else "nothing worse"
-
-
-def _count(risk: float) -> str:
-    count = round(100 * risk)
-    return {0: "under 1", 100: "over 99"}.get(count, str(count))

@@ -16,7 +16,7 @@ from retinatriage.cli.unlocking import question_date
 from retinatriage.errors import RefusedError
 from retinatriage.files import check_output, write_whole
 from retinatriage.programme.letters.layout import lay_out, write_pdf
-from retinatriage.programme.letters.referral import draft_referral, last_recipient, log_referral, remembering
+from retinatriage.programme.letters.referral import draft_referral, log_referral, remembering
 from retinatriage.settings import change_settings, load_settings
 
 
@@ -35,7 +35,7 @@ def write_referral_letter(
     letterhead = letterhead_of(settings)
     if clinician is not None:
         letterhead = replace(letterhead, clinician=clinician.strip())
-    to = last_recipient(settings) if to is None else to
+    to = settings.last_recipient if to is None else to
     with unlocked_history(create=False) as history:
         chart = history.chart(patient_id)
         if reason is not None:

@@ -22,13 +22,14 @@ from retinatriage.inputs.field_map import UNRELIABLE
 from retinatriage.inputs.kinds import Choice, Day, Entry, Quantity
 from retinatriage.inputs.symptoms import follow_red_flags
 from retinatriage.inputs.text import LONGEST_TEXT, UnreadableError
-from retinatriage.inputs.typed_dates import Period, read_period
+from retinatriage.inputs.typed_dates import Period, period_of, read_input, whole_day
 
 DAYS_A_YEAR = 365.25
 LOWEST_BARE_UREA_MG_DL = 12
 """Most results in mmol/L lie below it, and hardly any in mg/dL."""
 
 FOLLOWS_FROM = {"age": "birth_date", "diabetes_years": "diagnosis_date"}
+_ARRANGED_DAYS = ("appointment_date", "exclusion_end")
 ONSET_AGE = "onset_age"
 """No input, but a number that a patient's record can give beside them."""
 
@@ -55,7 +56,8 @@ class Checked:
         return str(self.entries[name].value) if name in self.entries else None
 
     def day(self, name: str) -> date | None:
-        return date.fromisoformat(self.entries[name].typed) if name in self.entries else None
+        """Return a date, or the day that stands for a month or a year. Show the entry, never this."""
+        return date.fromisoformat(str(entry.value)) if (entry := self.entries.get(name)) and entry.value else None
 
     def yes(self, name: str) -> bool:
         return self.choice(name) == "yes"
@@ -109,12 +111,13 @@ def check(typed: Mapping[str, object], today: date | None = None) -> Checked:
     for name, value in typed.items():
         if text := _as_text(value):
             try:
-                if isinstance(spec := CATALOGUE.get(name), Day) and len(text) <= LONGEST_TEXT:
-                    period = read_period(text, today, days_ahead=spec.days_ahead)
-                    if name == "birth_date" and not period.is_a_day and period.first <= today:
-                        born = period
-                        continue
-                    text = str(day_for(spec, period))
+                if isinstance(spec := CATALOGUE.get(name), Day):
+                    entry = _read_onset(spec, text, today) if name == "symptom_onset" else _read_date(spec, text, today)
+                    if name == "birth_date" and not period_of(entry).is_a_day:
+                        born = period_of(entry)
+                    else:
+                        entries[name] = entry
+                    continue
                 stored_as, entry = read_value(name, text, today)
                 if stored_as in entries:
                     raise UnreadableError("Urea and urea nitrogen (bun) are one test. Give only one of them.")
@@ -124,6 +127,7 @@ def check(typed: Mapping[str, object], today: date | None = None) -> Checked:
         elif not CATALOGUE.takes(name) and name != "urea":
             problems[name] = _unknown(name)
 
+    _start_no_earlier_than_birth(entries)
     if born and "age" not in problems:
         problems |= _follow_birth_period(entries, born, today)
     problems |= follow_dates(entries, problems, today)
@@ -133,9 +137,31 @@ def check(typed: Mapping[str, object], today: date | None = None) -> Checked:
     return without_contradictions(Checked(_without(entries, problems), problems, today))
 
 
-def day_for(spec: Day, period: Period) -> date:
-    """Return the day that stands for a month or a year: the one that cannot put an exam off."""
-    return period.last if spec.name == "delivery_date" else period.first
+def _read_date(spec: Day, text: str, today: date) -> Entry:
+    """Keep a month or a year as it is. The day that stands for it is the one that cannot put an exam off."""
+    _check_length(text)
+    period = read_input(spec, text, today)
+    if period.first > today + timedelta(spec.days_ahead):
+        raise UnreadableError(f"{period.typed} is in the future. Check the year.")
+    if spec.name in _ARRANGED_DAYS:
+        whole_day(period)
+    return Entry(period.typed, str(period.last if spec.name == "delivery_date" else period.first))
+
+
+def _read_onset(spec: Day, text: str, today: date) -> Entry:
+    """Keep any other words as they are. No rule depends on them, and an emergency must not wait for their spelling."""
+    try:
+        return _read_date(spec, text, today)
+    except UnreadableError:
+        return Entry(text if len(text) <= LONGEST_TEXT else f"{text[: LONGEST_TEXT - 1]}…", "")
+
+
+def _start_no_earlier_than_birth(entries: dict[str, Entry]) -> None:
+    """A diagnosis or an exam in the year of birth contradicts nothing."""
+    if born := entries.get("birth_date"):
+        for name in entries.keys() & {"diagnosis_date", "last_exam_date"}:
+            if str(entries[name].value) < born.typed <= str(period_of(entries[name]).last):
+                entries[name] = Entry(entries[name].typed, born.value)
 
 
 def _follow_birth_period(entries: dict[str, Entry], born: Period, today: date) -> dict[str, str]:
@@ -154,8 +180,9 @@ def without_contradictions(given: Checked) -> Checked:
     problems = dict(given.problems)
     for blamed, other, found, message in CONTRADICTIONS:
         if blamed in given.entries and other in given.entries and found(given.number(blamed), given.number(other)):
-            entry = given.entries[blamed]
-            problems[entry.derived_from or blamed] = message.format(entry.value, given.entries[other].value)
+            pair = given.entries[blamed], given.entries[other]
+            said = (each.typed if isinstance(each.value, str) else each.value for each in pair)
+            problems[pair[0].derived_from or blamed] = message.format(*said)
     return Checked(_without(given.entries, problems), problems, given.today)
 
 
@@ -172,7 +199,7 @@ def number_of(name: str, entry: Entry) -> float:
     if entry.value == UNRELIABLE:
         return nan
     if isinstance(spec, Day):
-        return date.fromisoformat(entry.typed).toordinal()
+        return date.fromisoformat(str(entry.value)).toordinal() if entry.value else nan
     return float(spec.options.index(str(entry.value)) if isinstance(spec, Choice) else entry.value)
 
 
@@ -184,8 +211,7 @@ def _as_text(value: object) -> str:
 
 def read_value(name: str, text: str, today: date) -> tuple[str, Entry]:
     """One value on its own, and the name that it is stored under."""
-    if len(text) > LONGEST_TEXT:
-        raise UnreadableError(f"This is longer than {LONGEST_TEXT} characters. Type one value.")
+    _check_length(text)
     if name == "urea" and isinstance(bun := CATALOGUE["bun"], Quantity):
         return bun.name, _read_urea(bun, text)
     if not CATALOGUE.takes(name):
@@ -194,6 +220,11 @@ def read_value(name: str, text: str, today: date) -> tuple[str, Entry]:
     if isinstance(spec := CATALOGUE[name], Day) and entry.typed > (today + timedelta(spec.days_ahead)).isoformat():
         raise UnreadableError(f"{entry.typed} is in the future. Check the year.")
     return name, entry
+
+
+def _check_length(text: str) -> None:
+    if len(text) > LONGEST_TEXT:
+        raise UnreadableError(f"This is longer than {LONGEST_TEXT} characters. Type one value.")
 
 
 def _read_urea(bun: Quantity, text: str) -> Entry:
@@ -219,8 +250,8 @@ def follow_dates(entries: dict[str, Entry], problems: Mapping[str, str], today: 
     for name, source in FOLLOWS_FROM.items():
         if source not in entries or name in problems:
             continue
-        years = years_since(name, entries[source].typed, today)
-        if name in entries and abs(float(entries[name].value) - years) > 1:
+        years = years_since(name, str(entries[source].value), today)
+        if name in entries and not _may_follow(name, float(entries[name].value), entries[source], today):
             label = CATALOGUE[source].label.lower()
             found[name] = (
                 f"{entries[name].typed} does not fit the {label}, which gives {years:g}. Correct or clear one."
@@ -235,6 +266,11 @@ def follow_dates(entries: dict[str, Entry], problems: Mapping[str, str], today: 
         if name not in entries or (name == "age" and int(float(entries[name].value)) != years):
             entries[name] = Entry(exact.typed, exact.value, exact.unit, derived_from=source)
     return found
+
+
+def _may_follow(name: str, years: float, source: Entry, today: date) -> bool:
+    most, fewest = (years_since(name, str(day), today) for day in period_of(source))
+    return fewest - 1 <= years <= most + 1
 
 
 def years_since(name: str, iso_day: str, today: date) -> float:

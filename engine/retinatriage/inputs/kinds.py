@@ -28,9 +28,13 @@ class Entry:
     """One checked value. Reading `typed` again gives the same entry."""
 
     typed: str
-    """A number as it was typed with the unit that it was typed in ("7,5 %"), a choice, or an ISO date."""
+    """A number as it was typed with the unit that it was typed in ("7,5 %"), a choice, an ISO date, or a longer
+    period ("Mar 2026")."""
     value: float | str
-    """The number in `unit`, the choice, or the ISO date."""
+    """The number in `unit`, the choice, or the ISO date, which for a period is the day that stands for it.
+
+    A symptom's onset may be words that name no date. Its value is then empty.
+    """
     unit: str = ""
     """The input's standard unit, whichever one was typed."""
     derived_from: str | None = None

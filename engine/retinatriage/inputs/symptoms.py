@@ -25,8 +25,9 @@ def described(entries: Mapping[str, Entry]) -> str:
     if eye := entries.get("symptom_eye"):
         parts.append("both eyes" if eye.typed == "both" else f"{eye.typed} eye")
     if onset := entries.get("symptom_onset"):
-        parts.append(f"since {onset.typed}")
-    return ", ".join(parts).capitalize()
+        parts.append(f"since {onset.typed}" if onset.value else f"onset “{onset.typed}”")
+    text = ", ".join(parts)
+    return text[0].upper() + text[1:]
 
 
 def _present(entries: Mapping[str, Entry], names: tuple[str, ...] = RED_FLAGS) -> list[str]:

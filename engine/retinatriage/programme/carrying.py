@@ -131,6 +131,9 @@ def _is_steady(chart: Chart, observed: Sequence[Observation], state: PatientStat
     for records in (chart.imports, chart.assessments, chart.exams, chart.referral_steps, chart.contacts):
         if any(record.content.date > state.today for record in records):
             return False
+    # Only a day can be read again from its text alone.
+    if any(isinstance(entry.value, str) and entry.typed != entry.value for entry in state.entries.values()):
+        return False
     # Where an age or a duration contradicts its date, which of them stands depends on the day.
     left_out = [name for pair in FOLLOWS_FROM.items() for name in pair if name not in state.entries]
     if chart.patient.birth_date and "birth_date" in left_out:

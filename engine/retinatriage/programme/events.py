@@ -99,7 +99,8 @@ def _exclusion_news(observed: Sequence[Observation]) -> Iterator[Event]:
     """Yield what files and visits say that begins, moves or ends an exclusion."""
     reason = ""
     for each in observed:
-        if each.typed("pregnant") == "yes" or each.typed("delivery_date") > str(each.day):
+        deliveries = each.entries(("delivery_date",)).values()
+        if each.typed("pregnant") == "yes" or any(str(entry.value) > str(each.day) for entry in deliveries):
             yield Event(each.day, _PREGNANT, None)
         reason, end = each.typed("exclusion") or reason, each.typed("exclusion_end")
         if each.typed("exclusion") or (reason and end):

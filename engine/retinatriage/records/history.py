@@ -77,14 +77,15 @@ class History:
     def add_records(self, patient_ids: Sequence[str], make: Callable[[Chart], Content]) -> list[Record[Content]]:
         """Add to each patient what `make` gives for their chart as it stands. All are added, or none."""
         with self.store.writing() as db:
-            records = []
-            for patient in dict.fromkeys(number_of(db, each) for each in patient_ids):
-                records.append(record := timeline.append(db, patient, make(timeline.chart(db, patient)), {}))
-                step = f" {record.content.step}" if isinstance(record.content, ReferralStep) else ""
-                audit.note(
-                    db, "saved", patient, f"{timeline.KINDS[type(record.content)]}{step}, record {record.number}"
-                )
-            return records
+            patients = dict.fromkeys(number_of(db, each) for each in patient_ids)
+            return [_add_record(db, patient, make) for patient in patients]
+
+    def add_in_turn(self, patient_id: str, makers: Sequence[Callable[[Chart], Any]]) -> None:
+        """As `add_records` for one patient, where each of `makers` sees what those before it added."""
+        with self.store.writing() as db:
+            patient = number_of(db, patient_id)
+            for make in makers:
+                _add_record(db, patient, make)
 
     def correct(self, number: int, corrected: Content, reason: str = "") -> Record[Content]:
         """Put a new version in a record's place. Assess it for the visit's own day, to keep it there."""
@@ -169,6 +170,13 @@ class History:
 
     def erase(self, patient_id: str) -> Erasure:
         return erase(self.store, patient_id)
+
+
+def _add_record(db: Database, patient: int, make: Callable[[Chart], Content]) -> Record[Content]:
+    record = timeline.append(db, patient, make(timeline.chart(db, patient)), {})
+    step = f" {record.content.step}" if isinstance(record.content, ReferralStep) else ""
+    audit.note(db, "saved", patient, f"{timeline.KINDS[type(record.content)]}{step}, record {record.number}")
+    return record
 
 
 def _add_exam(db: Database, patient: int, exam: Exam) -> Record[Exam]:

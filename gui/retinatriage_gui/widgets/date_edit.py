@@ -5,8 +5,9 @@ from datetime import date
 from PySide6.QtCore import QLocale, Signal
 from PySide6.QtWidgets import QLineEdit
 
+from retinatriage.inputs.kinds import Day
 from retinatriage.inputs.text import UnreadableError
-from retinatriage.inputs.typed_dates import Convention, Period, read_day, read_period, year_first
+from retinatriage.inputs.typed_dates import Convention, Period, for_input, read_day, read_input
 
 DAYS_AHEAD = 3700
 """For an appointment or a deadline."""
@@ -26,10 +27,14 @@ class DateEdit(QLineEdit):
     echoed = Signal(str)
     """With how the typing is read, or with nothing once the line itself shows that."""
 
-    def __init__(self, days_ahead: int = 0) -> None:
-        """`days_ahead` is how far in the future the date may lie, which settles a year that is short or left out."""
+    def __init__(self, days_ahead: int = 0, name: str = "") -> None:
+        """`days_ahead` is how far in the future the date may lie, which settles a year that is short or left out.
+
+        `name` is that of the input, if it is one. Some have spellings of their own.
+        """
         super().__init__()
         self.days_ahead, self._convention = days_ahead, computers_convention()
+        self._name = name
         self.pattern = _PATTERNS[self._convention.order]
         self.setPlaceholderText(self.pattern)
         self.textChanged.connect(self._echo)
@@ -37,7 +42,7 @@ class DateEdit(QLineEdit):
 
     def year_first(self) -> str:
         """Return the date as the engine takes it, or the text as it is if it cannot be read."""
-        return year_first(self.text(), date.today(), self._convention, self.days_ahead)
+        return for_input(self._spec(), self.text(), date.today(), self._convention)
 
     def day(self) -> date | None:
         """Return the day, or `None` for a blank. Anything else is refused under the line's accessible name."""
@@ -60,9 +65,12 @@ class DateEdit(QLineEdit):
             self.setText(period.spelled)
             self.setModified(was_modified)
 
+    def _spec(self) -> Day:
+        return Day(self._name, self.accessibleName(), self.days_ahead)
+
     def _period(self) -> Period | None:
         try:
-            return read_period(self.text(), date.today(), self._convention, self.days_ahead)
+            return read_input(self._spec(), self.text(), date.today(), self._convention)
         except UnreadableError:
             return None
 

@@ -3,7 +3,6 @@
 None is a spin box: Qt's reads "7,5" as 75, and "53" in a field that ends at 20 as 5.
 """
 
-from datetime import date
 from html import escape
 from time import monotonic
 
@@ -14,7 +13,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QScrollArea, QSiz
 from retinatriage.inputs.catalogue import Input
 from retinatriage.inputs.kinds import Choice, Day, Entry
 from retinatriage.inputs.text import fold
-from retinatriage.inputs.typed_dates import spelled
+from retinatriage.inputs.typed_dates import with_dates_spelled
 from retinatriage_gui.widgets.date_edit import DateEdit
 from retinatriage_gui.widgets.parts import column, label, set_role
 
@@ -136,7 +135,7 @@ class DateField(TextField):
     """Its text is year first, however it was typed. While it is typed, the caption says how it is read."""
 
     def __init__(self, spec: Input, placeholder: str = "") -> None:
-        self._edit = DateEdit(spec.days_ahead if isinstance(spec, Day) else 0)
+        self._edit = DateEdit(spec.days_ahead if isinstance(spec, Day) else 0, spec.name)
         super().__init__(spec, placeholder or self._edit.pattern, self._edit)
         self._edit.echoed.connect(self._show_echo)
 
@@ -147,7 +146,7 @@ class DateField(TextField):
         self._edit.show_date(text)
 
     def _worded(self, entry: Entry) -> str:
-        return spelled(date.fromisoformat(entry.typed))
+        return with_dates_spelled(entry.typed)
 
 
 class _Answers(Select):

@@ -56,6 +56,10 @@ def _todays_note(chart: Chart, today: date) -> str:
     return next(notes, "")
 
 
+def _on_one_line(recipient: str) -> str:
+    return ", ".join(recipient.splitlines())
+
+
 class ReferralLetter(PaperDialog):
     def __init__(self, parent: QWidget, context: Context, chart: Chart, state: PatientState) -> None:
         to, urgency, note = Remembering("To"), Select(), QPlainTextEdit(tabChangesFocus=True)
@@ -66,8 +70,8 @@ class ReferralLetter(PaperDialog):
         self.to, self.urgency, self.note, self.empty = to, urgency, note, empty
         self.sheets: list[SheetView] = []
         self._caption, self._pages, self._chart = caption, pages, chart
-        recipients = [", ".join(each.splitlines()) for each in context.settings.referral_recipients]
-        to.offer(recipients, next(iter(recipients), ""))
+        settings = context.settings
+        to.offer([*map(_on_one_line, settings.referral_recipients)], _on_one_line(settings.last_recipient))
         to.edit.setPlaceholderText("The eye specialist or clinic")
         urgency.setAccessibleName("Urgency")
         note.setFixedHeight(NOTE_HEIGHT)
@@ -186,7 +190,7 @@ class ReferralLetter(PaperDialog):
             self._follow_record(found)
             history.changed.emit()
             self.finish_sending(f"{news} The referral is marked as sent.")
-            if draft.to not in ("", *self._context.settings.referral_recipients[:1]):
+            if draft.to not in ("", self._context.settings.last_recipient):
                 self._context.change_settings(**remembering(draft.to, self._context.settings))
 
         history, patient_id = self._context.history, self._chart.patient.id

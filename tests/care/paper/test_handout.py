@@ -42,9 +42,9 @@ def test_the_hundred_people_show_the_risk_and_never_a_certainty(assessed, text_o
     [
         ({}, "is due. Book it now", "Pida una cita ahora"),
         ({"sudden_symptoms": "yes"}, "emergency eye care today", "hoy mismo a urgencias"),
-        (RECENT | {"last_exam_grade": "none"}, "exam by June 1, 2027", "el 1 de junio de 2027"),
-        (RECENT | {"last_exam_grade": "moderate"}, "soon, by September 1, 2026", "el 1 de septiembre de 2026"),
-        (RECENT | {"last_exam_grade": "proliferative"}, "be seen by June 29, 2026", "el 29 de junio de 2026"),
+        (RECENT | {"last_exam_grade": "none"}, "exam by 1 June 2027", "el 1 de junio de 2027"),
+        (RECENT | {"last_exam_grade": "moderate"}, "soon, by 1 September 2026", "el 1 de septiembre de 2026"),
+        (RECENT | {"last_exam_grade": "proliferative"}, "be seen by 29 June 2026", "el 29 de junio de 2026"),
         ({"last_exam_grade": "moderate"}, "as soon as you can", "lo antes posible"),
         ({"last_exam_grade": "proliferative"}, "urgently. Call today.", "con urgencia al oftalmólogo"),
     ],
@@ -93,7 +93,7 @@ def test_an_unknown_language_and_a_deceased_patient_are_refused(assessed):
         handout(assessed(None, deceased="yes"))
 
 
-@pytest.mark.parametrize(("language", "said"), [("en", "by July 13, 2026"), ("es", "el 13 de julio de 2026")])
+@pytest.mark.parametrize(("language", "said"), [("en", "by 13 July 2026"), ("es", "el 13 de julio de 2026")])
 def test_a_test_to_repeat_by_a_later_day_has_its_sentence(assessed, text_of, language, said):
     assessment = assessed(last_exam_date="2026-06-01", last_exam_grade="none", right_matrix_md="-4")
     assert assessment.action.level == "due"
@@ -127,7 +127,7 @@ def test_a_range_that_starts_below_one_is_said_as_up_to(assessed, text_of):
 )
 def test_the_patient_is_told_what_their_own_exam_found(text_of, right, left, said, unsaid):
     text = text_of(handout(examined(right, left)))
-    assert f"Your eye exam of {LAST_WEEK:%B} {LAST_WEEK.day}" in text
+    assert f"Your eye exam of {LAST_WEEK.day} {LAST_WEEK:%B}" in text
     assert (said in text, unsaid in text) == (True, False)
 
 

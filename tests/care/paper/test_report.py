@@ -11,6 +11,7 @@ from retinatriage.care.paper.report import LIMITS, report
 from retinatriage.care.wording import likely_range
 from retinatriage.inputs.catalogue import CATALOGUE, SYMPTOM_DETAILS, SYMPTOMS
 from retinatriage.inputs.symptoms import described
+from retinatriage.inputs.typed_dates import with_dates_spelled
 from retinatriage.inputs.vision import PER_EYE
 
 
@@ -18,8 +19,8 @@ def test_the_report_holds_the_action_values_risks_and_one_waterfall(text_of):
     assessment = assess(birth_date="1966-01-01", diabetes_years=12, hba1c="64 mmol/mol", hemoglobin="12,5")
     figure = report(assessment, "T-1", "Fictional Example", {"hemoglobin": date(2026, 1, 5)})
     text = text_of(figure)
-    expected = ["T-1", "Fictional Example", "Born 1966-01-01", assessment.action.text, *assessment.action.reasons]
-    expected += ["12,5 g/dL (2026-01-05)", assessment.model.version, LIMITS, "Missing:", "Signed:"]
+    expected = ["T-1", "Fictional Example", "Born 1 Jan 1966", assessment.action.text, *assessment.action.reasons]
+    expected += ["12,5 g/dL (5 Jan 2026)", assessment.model.version, LIMITS, "Missing:", "Signed:"]
     for estimate in assessment.outcomes.values():
         expected += [f"{100 * estimate.risk:.0f} in 100", likely_range(estimate)]
     assert [piece for piece in expected if piece not in text] == []
@@ -45,9 +46,10 @@ def test_an_old_result_keeps_its_numbers_and_its_version(assessed, text_of):
 def test_every_input_is_on_the_one_page(full, text_of):
     text = text_of(report(full))
     assert full.inputs.keys() == CATALOGUE.keys()
-    reworded = {"birth_date": "Born 1966", "known_oedema": "Macular oedema yes"}
+    reworded = {"birth_date": "Born 1 Jan 1966", "known_oedema": "Macular oedema yes"}
     reworded |= dict.fromkeys(("last_exam_grade", "right_grade", "left_grade"), "Retinopathy ungradable ungradable")
-    reworded |= dict.fromkeys((*SYMPTOMS, *SYMPTOM_DETAILS), f"{described(full.inputs)}; also gradual symptoms")
+    symptoms = with_dates_spelled(described(full.inputs))
+    reworded |= dict.fromkeys((*SYMPTOMS, *SYMPTOM_DETAILS), f"{symptoms}; also gradual symptoms")
     reworded |= {name: each.label for name, each in PER_EYE.items()}
     assert [name for name, spec in CATALOGUE.items() if reworded.get(name, spec.label) not in text] == []
 

@@ -1,9 +1,9 @@
-"""What the report, the note and a FHIR file all say of a result."""
+"""What the report and a FHIR file both say of a result."""
 
 from retinatriage.care.result import Assessment
 from retinatriage.care.wording import what_is_missing
 
-WHAT_IT_IS = "Risks are estimates, for today or the time named. They are no diagnosis, and have no clinical validation."
+LIMITS = "Risks are estimates without clinical validation. They never replace or delay an eye exam."
 
 
 def cautions(assessment: Assessment) -> list[str]:

@@ -12,8 +12,9 @@ from retinatriage.care.sight import worked_out
 from retinatriage.care.values import is_measurement
 from retinatriage.inputs.catalogue import CATALOGUE, EYE_GRADES, SYMPTOM_DETAILS, SYMPTOMS
 from retinatriage.inputs.checking import Checked
-from retinatriage.inputs.kinds import Entry
+from retinatriage.inputs.kinds import Day, Entry
 from retinatriage.inputs.symptoms import described
+from retinatriage.inputs.typed_dates import Period, period_of, spelled, with_dates_spelled
 from retinatriage.inputs.vision import DEFICITS, EYES, PER_EYE, Eye
 
 NOT_RECORDED = "not recorded"
@@ -39,13 +40,30 @@ class Findings:
     def typed(self, name: str) -> str:
         return self.entries[name].typed if name in self.entries else ""
 
-    def day(self, name: str) -> date | None:
-        return date.fromisoformat(self.typed(name)) if name in self.entries else None
+    def period(self, name: str) -> Period | None:
+        return period_of(self.entries[name]) if name in self.entries else None
+
+    def when(self, name: str) -> str:
+        """Return a date as paper gives it, no more exactly than it is known."""
+        return period.spelled if (period := self.period(name)) else ""
+
+    def duration(self) -> str:
+        """Return “for 12 years”, or “since 2014” where no more is known."""
+        if "diabetes_years" not in self.entries:
+            return ""
+        diagnosed = self.period("diagnosis_date") if self.entries["diabetes_years"].derived_from else None
+        return (
+            f"since {diagnosed.spelled}"
+            if diagnosed and not diagnosed.is_a_day
+            else f"for {self.dated('diabetes_years')}"
+        )
 
     def dated(self, name: str, text: str = "") -> str:
         """Return a value with its day. Without that, an old lab would pass for new."""
+        if isinstance(CATALOGUE[name], Day):
+            return self.when(name)
         text, day = text or self.entries[name].shown, self.dates.get(name)
-        return f"{text} ({day})" if day and (is_measurement(name) or name in PER_EYE) else text
+        return f"{text} ({spelled(day)})" if day and (is_measurement(name) or name in PER_EYE) else text
 
     @property
     def circumstances(self) -> Mapping[str, date]:
@@ -94,7 +112,7 @@ class Findings:
 
     def eye_table(self, conversions: bool = True) -> list[tuple[str, ...]]:
         """Return all that is known of the eyes, with a head row if any is by eye. `conversions` are of acuities."""
-        examined = self.typed("last_exam_date")
+        examined = self.when("last_exam_date")
         rows = [*self.exam_rows(), *self.sight_rows(conversions)]
         if any(len(row) > len(EYES) for row in rows):
             rows.insert(0, ("", "Right eye", "Left eye"))
@@ -103,7 +121,7 @@ class Findings:
 
     def symptoms(self) -> str:
         """Return the symptoms, or those that were denied, or nothing if nobody asked."""
-        if said := described(self.entries):
+        if said := with_dates_spelled(described(self.entries)):
             has_both = all(self.typed(name) == "yes" for name in SYMPTOMS)
             return f"{said}; also gradual symptoms" if has_both else said
         denied = [name.partition("_")[0] for name in SYMPTOMS if self.typed(name) == "no"]

@@ -14,7 +14,9 @@ from retinatriage.care.paper.letterhead import Letterhead
 from retinatriage.care.paper.page import ACCENT, LEVEL_COLOURS, Page, Style, fitted, rounded
 from retinatriage.care.paper.translations import Words, words_in
 from retinatriage.care.result import REFERRALS, Assessment
+from retinatriage.care.wording import count_in_100
 from retinatriage.errors import RefusedError
+from retinatriage.inputs.typed_dates import Period
 from retinatriage.plots.palette import LIGHT
 
 BODY, STRONG, TITLE, SMALL = Style(16), Style(16, bold=True), Style(16, ACCENT, bold=True), Style(10, LIGHT.muted)
@@ -81,9 +83,17 @@ def _exam(page: Page, findings: Findings, is_referred: bool, words: Words, y: fl
         found.append(words["treated"])
     if is_referred and not findings.has_oedema and findings.typed("last_exam_grade") in ("none", "mild"):
         found.append(words["go_all_the_same"])
-    examined = findings.day("last_exam_date")
-    title = words["exam_title"].format(date=_day(examined, words)) if examined else words["undated_exam_title"]
-    return _section(page, title, found, y)
+    examined = findings.period("last_exam_date")
+    return _section(page, _exam_title(examined, words) if examined else words["undated_exam_title"], found, y)
+
+
+def _exam_title(examined: Period, words: Words) -> str:
+    if examined.is_a_day:
+        return str(words["exam_title"]).format(date=_day(examined.first, words))
+    if examined.is_a_week:
+        return str(words["undated_exam_title"])
+    title = words["exam_title_year" if examined.is_a_year else "exam_title_month"]
+    return str(title).format(month=words["months"][examined.first.month - 1], year=examined.first.year)
 
 
 def _section(page: Page, title: str, paragraphs: Iterable[str], y: float) -> float:
@@ -119,8 +129,7 @@ def _day(day: date, words: Words) -> str:
 
 
 def _risk(page: Page, numbers: Numbers, words: Words, top: float) -> float:
-    # The picture always holds people of both kinds.
-    shaded = min(max(round(100 * numbers.pictured.risk), 1), 99)
+    shaded, _ = count_in_100(numbers.pictured.risk)
     people = [(place % 10 * ICON_WIDTH, top + 4 + place // 10 * ICON_HEIGHT) for place in range(100)]
     page.fill(_icons(people[:shaded]), ACCENT, ACCENT)
     page.fill(_icons(people[shaded:]), LIGHT.paper, LIGHT.muted)

@@ -7,13 +7,14 @@ from retinatriage.care.paper.findings import Findings
 from retinatriage.care.paper.translations import Words
 from retinatriage.care.result import REFERRALS, Assessment
 from retinatriage.care.what_if import WhatIf, usual_goals, what_if
-from retinatriage.care.wording import WITHOUT_RECORD
+from retinatriage.care.wording import WITHOUT_RECORD, count_in_100
 from retinatriage.models.course.outcomes import FORECASTS, forecasts_of
 from retinatriage.models.estimate import Estimate
 
 TODAYS_OUTCOME = "any_dr"
 RECENT_EXAM_DAYS = 365
 """For so long, the patient is told what the exam saw, and not an estimate of what it would see."""
+_COUNT_PHRASES = {"under": "count_lowest", "about": "count", "over": "count_highest"}
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,8 @@ def numbers_of(assessment: Assessment, words: Words, goals: Mapping[str, object]
     if not _shows_risk(assessment):
         return None
     findings, outcomes = Findings.of(assessment), assessment.outcomes
-    examined = findings.day("last_exam_date") if findings.typed("last_exam_grade") else None
-    is_recent = examined is not None and (assessment.date - examined).days <= RECENT_EXAM_DAYS
+    examined = findings.period("last_exam_date") if findings.typed("last_exam_grade") else None
+    is_recent = examined is not None and (assessment.date - examined.first).days <= RECENT_EXAM_DAYS
     outcome = next((each for each in (TODAYS_OUTCOME, "referable_dr") if each in assessment.forecast_outcomes), None)
     forecast = forecasts_of(outcome)[-1] if outcome else None
 
@@ -74,9 +75,8 @@ def _capitalised(sentence: str) -> str:
 
 
 def _in_words(risk: float, words: Words) -> str:
-    """No score is a certainty, so this is never 0 or 100."""
-    count = round(100 * risk)
-    return str(words[{0: "count_lowest", 100: "count_highest"}.get(count, "count")]).format(count=count)
+    count, bound = count_in_100(risk)
+    return str(words[_COUNT_PHRASES[bound]]).format(count=count)
 
 
 def _range(estimate: Estimate, words: Words) -> str:

@@ -5,9 +5,12 @@ from datetime import date
 
 from retinatriage.care.paper.findings import Findings
 from retinatriage.care.result import REFERRALS, Assessment
-from retinatriage.care.wording import WITHOUT_RECORD
+from retinatriage.care.wording import WITHOUT_RECORD, count_in_100
+from retinatriage.inputs.typed_dates import spelled, with_dates_spelled
 from retinatriage.inputs.vision import DISTANCE_ACUITIES, EYES, PER_EYE
 from retinatriage.models.course.outcomes import FORECASTS, forecasts_of
+
+_SIGNS = {"under": "<", "about": "", "over": ">"}
 
 
 def note(assessment: Assessment, patient_id: str = "", name: str = "", dates: Mapping[str, date] | None = None) -> str:
@@ -16,11 +19,11 @@ def note(assessment: Assessment, patient_id: str = "", name: str = "", dates: Ma
     who = ", ".join(filter(None, (name, patient_id and f"ID {patient_id}")))
     reasons = [*action.reasons[:1], *({WITHOUT_RECORD} & {*action.reasons[1:], *assessment.warnings})]
     lines = [
-        f"Diabetic eye triage, {assessment.date}{who and f': {who}'}",
+        f"Diabetic eye triage, {spelled(assessment.date)}{who and f': {who}'}",
         _sentence(_health(findings)),
         _sentence(_eyes(findings)),
         _risks(assessment),
-        f"Action ({action.level}): {' '.join([action.text, *reasons])}",
+        f"Action ({action.level}): {with_dates_spelled(' '.join([action.text, *reasons]))}",
         assessment.note and f"Note: {assessment.note}",
     ]
     # A line break inside a name must not pass for a line of the note.
@@ -35,8 +38,8 @@ def _sentence(parts: Iterator[str]) -> str:
 def _health(findings: Findings) -> Iterator[str]:
     if "pregnancy" in findings.circumstances:
         yield "pregnant"
-    if "diabetes_years" in findings.entries:
-        yield f"diabetes for {findings.dated('diabetes_years')}"
+    if duration := findings.duration():
+        yield f"diabetes {duration}"
     if "hba1c" in findings.entries:
         yield f"HbA1c {findings.dated('hba1c')}"
     if pressure := findings.blood_pressure():
@@ -46,7 +49,7 @@ def _health(findings: Findings) -> Iterator[str]:
 def _eyes(findings: Findings) -> Iterator[str]:
     if symptoms := findings.symptoms():
         yield symptoms
-    if examined := findings.typed("last_exam_date"):
+    if examined := findings.when("last_exam_date"):
         yield f"eye exam {examined}"
     for label, *results in findings.exam_rows():
         if set(results) <= {"none", "no"}:
@@ -76,11 +79,10 @@ def _risks(assessment: Assessment) -> str:
         if outcome in assessment.forecast_outcomes[:1]:
             furthest = forecasts_of(outcome)[-1]
             parts[-1] += f" ({_short(assessment.outcomes[furthest].risk)} within {FORECASTS[furthest].period})"
-    caution = ", less certain for this patient" if set(assessment.warnings) - {WITHOUT_RECORD} else ""
-    return f"Estimated risk ({assessment.model.id} {assessment.model.version}{caution}): {'; '.join(parts)}."
+    caution = " (less certain for this patient)" if set(assessment.warnings) - {WITHOUT_RECORD} else ""
+    return f"Estimated risk{caution}: {'; '.join(parts)}."
 
 
 def _short(risk: float) -> str:
-    """No score is a certainty, so this is never 0% or 100%."""
-    percent = round(100 * risk)
-    return {0: "<1%", 100: ">99%"}.get(percent, f"{percent}%")
+    count, bound = count_in_100(risk)
+    return f"{_SIGNS[bound]}{count}%"

@@ -7,13 +7,14 @@ from math import ceil
 
 from matplotlib.figure import Figure
 
-from retinatriage.care.paper.facts import cautions, model_name
+from retinatriage.care.paper.facts import LIMITS, cautions, model_name
 from retinatriage.care.paper.findings import Findings
 from retinatriage.care.paper.letterhead import Letterhead
 from retinatriage.care.paper.page import ACCENT, GUTTER, LEVEL_COLOURS, PADDING, SMALL, Page, Style, fitted, text_width
 from retinatriage.care.paper.translations import words_in
 from retinatriage.care.result import Action, Assessment
-from retinatriage.care.wording import in_100, likely_range, sampling_error
+from retinatriage.care.wording import likely_range, sampling_error, short_count
+from retinatriage.inputs.typed_dates import spelled, with_dates_spelled
 from retinatriage.models.course.outcomes import FORECASTS, forecasts_of
 from retinatriage.models.estimate import Estimate
 from retinatriage.plots.palette import LIGHT
@@ -22,7 +23,6 @@ from retinatriage.plots.step_figures import draw_waterfall
 BODY, LABEL, STRONG = Style(9.5), Style(9.5, LIGHT.muted), Style(9.5, bold=True)
 LABEL_WIDTH, RISK_LABEL_WIDTH = 135, 165
 WATERFALL_STEPS, WATERFALL_ROW, WATERFALL_TEXT = 5, 14, 9
-LIMITS = "Risks are estimates without clinical validation. They never replace or delay an eye exam."
 
 
 def report(
@@ -37,9 +37,9 @@ def report(
 
 
 def _draw(assessment: Assessment, patient_id: str, name: str, findings: Findings, page: Page) -> float:
-    born = findings.typed("birth_date")
+    born = findings.when("birth_date")
     identifiers = " · ".join(filter(None, (patient_id and f"ID: {patient_id}", born and f"Born {born}")))
-    y = page.heading("Diabetic eye report", str(assessment.date), name, identifiers, 10)
+    y = page.heading("Diabetic eye report", spelled(assessment.date), name, identifiers, 10)
     y = _action(page, assessment.action, y)
     y = _eyes(page, findings, _section(page, "Eyes", y))
     if assessment.note:
@@ -50,7 +50,7 @@ def _draw(assessment: Assessment, patient_id: str, name: str, findings: Findings
         y = _section(page, "Risk, among people like this patient" if assessment.outcomes else "Remarks", y)
     if assessment.outcomes:
         y = _waterfall(page, assessment, _risks(page, assessment, y))
-    y = _paragraphs(page, cautions(assessment), BODY, y)
+    y = _paragraphs(page, map(with_dates_spelled, cautions(assessment)), BODY, y)
     return _foot(page, assessment, y)
 
 
@@ -71,8 +71,8 @@ def _action(page: Page, action: Action, top: float) -> float:
     y = top + PADDING - 5
     if action.next_exam:
         y = page.write(action.level.upper(), Style(9, ink, bold=True), y, PADDING)
-    y = page.write(action.text, Style(13, bold=True), y, PADDING, page.width - 2 * PADDING) + 3
-    y = _paragraphs(page, action.reasons, BODY, y, PADDING) + PADDING - 6
+    y = page.write(with_dates_spelled(action.text), Style(13, bold=True), y, PADDING, page.width - 2 * PADDING) + 3
+    y = _paragraphs(page, map(with_dates_spelled, action.reasons), BODY, y, PADDING) + PADDING - 6
     page.panel(top, y, tint, ink)
     return y
 
@@ -131,7 +131,7 @@ def _risks(page: Page, assessment: Assessment, y: float) -> float:
 
 
 def _count(estimate: Estimate) -> str:
-    return in_100(estimate.risk).removeprefix("about ").replace("less than", "under").replace("more than", "over")
+    return f"{short_count(estimate.risk)} in 100"
 
 
 def _waterfall(page: Page, assessment: Assessment, y: float) -> float:

@@ -7,14 +7,15 @@ from uuid import uuid4
 
 import msgspec
 
-from retinatriage.care.paper.facts import WHAT_IT_IS, cautions, model_name
+from retinatriage.care.paper.facts import LIMITS, cautions, model_name
 from retinatriage.care.result import Assessment
 from retinatriage.care.rules import interval_end
-from retinatriage.care.wording import NEVER_INSTEAD_OF_AN_EXAM, in_100, likely_range, main_reasons
+from retinatriage.care.wording import in_100, likely_range, main_reasons
 from retinatriage.exchange.messages.statements import EYE_SITES, LOINC, OWN_CODES, SNOMED, TRANSCRIBED
 from retinatriage.inputs.acuity import LOGMAR, OFF_THE_CHART
 from retinatriage.inputs.catalogue import CATALOGUE, PRESSURES
 from retinatriage.inputs.kinds import Day, Entry
+from retinatriage.inputs.typed_dates import period_of
 from retinatriage.inputs.vision import PER_EYE
 from retinatriage.models.course.outcomes import FORECASTS
 
@@ -47,7 +48,7 @@ def fhir_bundle(
         "basis": [{"reference": entry["fullUrl"]} for entry in (*basis, patient)],
         "prediction": [_prediction(assessment, outcome) for outcome in assessment.outcomes],
         "mitigation": " ".join((f"{action.level.capitalize()}: {action.text}", *action.reasons)),
-        "note": [{"text": text} for text in (*cautions(assessment), WHAT_IT_IS, NEVER_INSTEAD_OF_AN_EXAM)],
+        "note": [{"text": text} for text in (*cautions(assessment), LIMITS)],
     }
     bundle = {"resourceType": "Bundle", "type": "collection", "entry": [_entry(risk), patient, *basis]}
     return msgspec.json.format(msgspec.json.encode(bundle))
@@ -137,9 +138,12 @@ def _coded(name: str, entry: Entry) -> Json:
 
 
 def _value(name: str, entry: Entry) -> Json:
+    if isinstance(CATALOGUE[name], Day) and entry.value and not (period := period_of(entry)).is_a_week:
+        # FHIR writes a month or a year by leaving the rest off.
+        return {"valueDateTime": f"{period.first:%Y-%m-%d}"[: 10 if period.is_a_day else 4 if period.is_a_year else 7]}
     # The number given to counting fingers is a convention, not a measurement.
     if isinstance(entry.value, str) or entry.typed in OFF_THE_CHART:
-        return {"valueDateTime" if isinstance(CATALOGUE[name], Day) else "valueString": entry.typed}
+        return {"valueString": entry.typed}
     unit = {"unit": entry.unit, "system": "http://unitsofmeasure.org", "code": _UCUM.get(entry.unit, entry.unit)}
     if name not in CATALOGUE:  # The unit of a pack's own input is free text.
         unit = {"unit": entry.unit} if entry.unit else {}

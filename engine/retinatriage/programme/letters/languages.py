@@ -10,6 +10,7 @@ from retinatriage.care.identity import words
 from retinatriage.care.paper import translations
 from retinatriage.errors import RefusedError
 from retinatriage.inputs.catalogue import GRADES
+from retinatriage.inputs.typed_dates import Period
 from retinatriage.paths import LETTERS, home
 from retinatriage.programme.letters import templates
 from retinatriage.programme.letters.templates import ENGLISH, Kind
@@ -43,6 +44,13 @@ class Language:
     def day(self, day: date) -> str:
         month = items(self.phrases["months"])[day.month - 1]
         return self.say("date", day=str(day.day), month=month, year=str(day.year))
+
+    def period(self, period: Period) -> str:
+        """Give a date no more exactly than it is known. A week goes by the month in which it began."""
+        if period.is_a_day:
+            return self.day(period.first)
+        month = "" if period.is_a_year else items(self.phrases["months"])[period.first.month - 1]
+        return f"{month} {period.first.year}".strip()
 
     def template(self, kind: Kind) -> str | None:
         """Return a letter's text, or `None` until both it and the phrases have been translated."""

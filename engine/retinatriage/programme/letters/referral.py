@@ -7,7 +7,7 @@ from typing import Any
 from retinatriage.care import decisions
 from retinatriage.care.paper.letterhead import Letterhead, check_detail
 from retinatriage.care.plan import patient_state
-from retinatriage.care.record import Chart, Record, ReferralStep
+from retinatriage.care.record import Chart, Contact, Record, ReferralStep
 from retinatriage.care.referrals import clinicians_key
 from retinatriage.care.result import Level
 from retinatriage.care.rules import decide
@@ -73,20 +73,20 @@ def draft_referral(
 
 def log_referral(history: History, draft: Draft) -> None:
     """Record that the letter was printed or saved, which marks the referral as sent."""
-    [letter], today = draft.batch.letters, draft.batch.today
+    [letter], today, opening = draft.batch.letters, draft.batch.today, draft.opening
+
+    def mark_as_sent(chart: Chart) -> Contact | ReferralStep:
+        causes = letter.causes
+        if opening:  # Its key is known only now that it is saved.
+            saved = max(chart.referral_steps, key=lambda record: record.number)
+            causes = (*(key for key in causes if key != clinicians_key(opening)), clinicians_key(saved))
+        return record_of_referral(chart, today, replace(letter, causes=causes), draft.to)
+
     try:
         history.note_export(letter.patient_id, "referral letter")
-        if opening := draft.opening:
-            [saved] = history.add_records([letter.patient_id], lambda _: opening.content)
-            others = (key for key in letter.causes if key != clinicians_key(opening))
-            letter = replace(letter, causes=(*others, clinicians_key(saved)))
-        history.add_records([letter.patient_id], lambda chart: record_of_referral(chart, today, letter, draft.to))  # type: ignore[type-var]
+        history.add_in_turn(letter.patient_id, [lambda _: opening.content, mark_as_sent] if opening else [mark_as_sent])
     except RefusedError as error:
         raise RefusedError(f"The letter was made, but the referral could not be marked as sent. {error}") from error
-
-
-def last_recipient(settings: Settings) -> str:
-    return next(iter(settings.referral_recipients), "")
 
 
 def remembering(to: str, settings: Settings) -> dict[str, Any]:

@@ -11,8 +11,9 @@ from retinatriage.care.rules import referral_deadline
 from retinatriage.care.state import Cause, PatientState
 from retinatriage.care.values import is_measurement
 from retinatriage.inputs.catalogue import CATALOGUE, GRADES_WITH_RETINOPATHY
+from retinatriage.inputs.typed_dates import spelled, with_dates_spelled
+from retinatriage.inputs.vision import EYES
 from retinatriage.programme.letters.columns import address_of, language_of
-from retinatriage.programme.letters.languages import Language
 
 TO_FILL_IN = "_" * 28
 _VALUES = ("urine_acr", "creatinine", "hemoglobin")
@@ -24,13 +25,13 @@ def row(*cells: str) -> str:
     return "\t".join(" ".join(cell.split()) for cell in cells)
 
 
-def identifiers(chart: Chart, state: PatientState, patient_id: str, language: Language) -> list[str]:
+def identifiers(chart: Chart, state: PatientState, patient_id: str) -> list[str]:
     """Say who is referred. A name or birth date that the record lacks gets a line to write it on."""
     born = chart.patient.birth_date
     about = [state.entries[name].shown for name in ("age", "sex") if name in state.entries]
     facts = {
         "Patient": chart.patient.name or TO_FILL_IN,
-        "Born": " · ".join([language.day(born) if born else TO_FILL_IN, *about]),
+        "Born": " · ".join([spelled(born) if born else TO_FILL_IN, *about]),
         "ID": patient_id,
         "Contact": " · ".join(filter(None, (chart.phone, ", ".join(address_of(chart.details))))),
         "Language": language_of(chart.details),
@@ -38,14 +39,17 @@ def identifiers(chart: Chart, state: PatientState, patient_id: str, language: La
     return [row(label, text) for label, text in facts.items() if text]
 
 
-def urgency(state: PatientState, action: Action, language: Language) -> str:
-    deadline = referral_deadline(state)
+def urgency(state: PatientState, action: Action) -> str:
+    assert state.referral
+    deadline, causes = referral_deadline(state), state.referral.causes
     if state.yes("sudden_symptoms"):
         return "Emergency: to be seen the same day."
     level = "Urgent" if action.level == "urgent" else "Referral"
+    if deadline < state.today and any(cause.finding.period for cause in causes if cause.finding.due == deadline):
+        return f"{level}, possibly overdue: to be seen as soon as possible."
     if deadline < state.today:
-        return f"{level}, overdue: to be seen as soon as possible. It was due by {language.day(deadline)}."
-    return f"{level}: to be seen {'today' if deadline == state.today else f'by {language.day(deadline)}'}."
+        return f"{level}, overdue: to be seen as soon as possible. It was due by {spelled(deadline)}."
+    return f"{level}: to be seen {'today' if deadline == state.today else f'by {spelled(deadline)}'}."
 
 
 def reasons(chart: Chart, state: PatientState, note: str = "") -> str:
@@ -58,19 +62,22 @@ def reasons(chart: Chart, state: PatientState, note: str = "") -> str:
     if state.own_date:
         said.append(f"Why this date: {state.own_date.content.reason}")
     if state.referral.appointment:
-        said.append(f"A visit is booked for {state.referral.appointment}")
+        said.append(f"A visit is booked for {spelled(state.referral.appointment)}")
     return "\n".join(f"• {row(text)}" for text in dict.fromkeys(map(row, [*said, note])) if text)
 
 
 def _cause_in_words(cause: Cause) -> str:
     name, rule = cause.finding.rule, rulebook().rules.get(cause.finding.rule)
     if not rule or name.endswith("drop"):
-        return cause.finding.reason
+        return with_dates_spelled(cause.finding.reason)
     if name in GRADES_WITH_RETINOPATHY:
         label = f"{name} retinopathy"
+    elif (eye := name.partition("_")[0]) in EYES and name.endswith(GRADES_WITH_RETINOPATHY):
+        label = f"{name.partition('_')[2]} retinopathy in the {eye} eye, beside a treated one"
     else:
         label = "retina could not be graded" if name == "ungradable" else rule.label
-    found = f" ({cause.finding.start})" if cause.finding.start else ""
+    start, period = cause.finding.start, cause.finding.period
+    found = f" ({period.spelled if period else spelled(start)})" if start else ""
     return f"{label[0].upper()}{label[1:]}{found}"
 
 
@@ -92,11 +99,10 @@ def findings(chart: Chart, state: PatientState) -> str:
 
 
 def _health(known: Findings, state: PatientState) -> Iterator[tuple[str, str]]:
-    duration = f"for {known.dated('diabetes_years')}" if "diabetes_years" in known.entries else ""
     insulin = {"yes": "on insulin", "no": "not on insulin"}.get(known.typed("insulin"), "")
-    yield "Diabetes", ", ".join(filter(None, (known.typed("diabetes_type"), duration, insulin)))
+    yield "Diabetes", ", ".join(filter(None, (known.typed("diabetes_type"), known.duration(), insulin)))
     if "pregnancy" in state.circumstances:
-        yield "Pregnant", f"yes, due {known.day('delivery_date')}" if known.day("delivery_date") else "yes"
+        yield "Pregnant", f"yes, due {due}" if (due := known.when("delivery_date")) else "yes"
     yield "HbA1c", known.dated("hba1c") if "hba1c" in known.entries else NOT_RECORDED
     if "hba1c_fall" in state.circumstances:
         yield "HbA1c change", "has fallen by 2 points (22 mmol/mol) or more within a year"

@@ -9,6 +9,7 @@ from retinatriage.care.paper.findings import Findings
 from retinatriage.care.paper.letterhead import Letterhead
 from retinatriage.care.rules import referral_deadline
 from retinatriage.care.state import PatientState
+from retinatriage.inputs.typed_dates import period_of, spelled
 from retinatriage.programme.contacts import INVITATION_NOTE, RESULT_NOTE
 from retinatriage.programme.letters import specialist
 from retinatriage.programme.letters.columns import address_of
@@ -49,12 +50,14 @@ def write_letter(
     assert due  # Nobody writes to a patient who has died.
     born, signs = chart.patient.birth_date, items(language.phrases["warning_signs"])
     name = chart.patient.name if kind == "specialist" else _as_addressed(chart.patient.name)
+    # A clinician's letter has tables, in which a month's full name has no room.
+    day = spelled if kind == "specialist" else language.day
     fields = {
         "name": name,
         "id": patient.id,
-        "birth_date": language.day(born) if born else "",
-        "date": language.day(state.today),
-        "due_date": language.day(due),
+        "birth_date": day(born) if born else "",
+        "date": day(state.today),
+        "due_date": day(due),
         "clinic_name": sender.name,
         "clinic_address": sender.address_line,
         "clinic_phone": sender.phone,
@@ -67,7 +70,7 @@ def write_letter(
     addressee, body = (name, *address), list(_paragraphs(template, fields))
     if kind == "specialist":
         # No template can leave out who is referred.
-        about = specialist.identifiers(chart, state, patient.id, language)
+        about = specialist.identifiers(chart, state, patient.id)
         body[:0] = [(about[0], True), *((line, False) for line in (*about[1:], ""))]
         addressee = tuple(f"To: {to}".splitlines()) if to else (TO_ANY_SPECIALIST,)
     # Anybody may read a text message, so it tells no finding.
@@ -97,7 +100,7 @@ def note_of(kind: Kind, patient: Recipient) -> str:
     if kind == "result":
         grades = " and ".join(eye_grades(state)) or state.choice("last_exam_grade")
         oedema = ", oedema" if state.yes("known_oedema") else ""
-        return f"{RESULT_NOTE}: {state.day('last_exam_date')}, {grades}{oedema}"
+        return f"{RESULT_NOTE}: {state.entries['last_exam_date'].typed}, {grades}{oedema}"
     assert state.referral
     whom = "specialist" if kind == "specialist" else "patient"
     booked = f", booked for {state.referral.appointment}" if state.referral.appointment else ""
@@ -122,7 +125,7 @@ def _fields_of_kind(kind: Kind, patient: Recipient, language: Language, due: dat
     state, stands, action = patient.state, patient.standing, patient.action
     if kind == "specialist":
         return {
-            "what_to_do": specialist.urgency(state, action, language),
+            "what_to_do": specialist.urgency(state, action),
             "reasons": specialist.reasons(patient.chart, state, note),
             "findings": specialist.findings(patient.chart, state),
         }
@@ -136,9 +139,9 @@ def _fields_of_kind(kind: Kind, patient: Recipient, language: Language, due: dat
         what_to_do = late if is_too_late else language.say("booked", date=day)
     elif kind == "reminder":
         what_to_do = f"{language.say('asked_before')} {what_to_do}"
-    if kind == "result" and (examined := state.day("last_exam_date")):
+    if kind == "result" and (examined := state.entries.get("last_exam_date")):
         result = "\n\n".join(_result(state, language))
-        return {"what_to_do": what_to_do, "exam_date": language.day(examined), "result": result}
+        return {"what_to_do": what_to_do, "exam_date": language.period(period_of(examined)), "result": result}
     return {"what_to_do": what_to_do}
 
 
