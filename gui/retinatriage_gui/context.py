@@ -1,5 +1,6 @@
 """What the window's pages share."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -39,6 +40,7 @@ class Context(QObject):
         self.engine = Worker(self)
         """Runs the models and all of matplotlib."""
         self.history = HistoryAccess(window, self)
+        self.history.restored.connect(self._follow_restore)
         self.settings_changed.connect(self._set_idle_lock)
         QTimer.singleShot(0, self, self._set_idle_lock)
 
@@ -62,6 +64,12 @@ class Context(QObject):
         """Put those in use in the place of those that could not be."""
         save_settings(self.settings)
         self._use(self.settings)
+
+    def _follow_restore(self) -> None:
+        """A backup from another computer brings its settings."""
+        with suppress(RefusedError):
+            if (stored := load_settings()) != self.settings and not self.trouble:
+                self._use(stored)
 
     def _set_idle_lock(self) -> None:
         self.history.idle_lock.set_minutes(self.settings.idle_lock_minutes)

@@ -11,6 +11,7 @@ from retinatriage.inputs.vision import PER_EYE
 from retinatriage.models.card import LEAST_AUC, Performance
 from retinatriage.models.eyes import eyes_of
 from retinatriage.models.pack import Pack
+from retinatriage.words import joined
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,16 @@ def card_sections(pack: Pack, with_threshold: bool = True) -> list[Section]:
 def _in_short(pack: Pack) -> tuple[str, ...]:
     """Return the AUCs in plain words, for the group that the model is meant for."""
     card, first = pack.card, {figures.outcome: figures.auc.value for figures in reversed(pack.card.performance)}
-    said = [f"{100 * first[name]:.0f} for {o.label.lower()}" for name, o in pack.outcomes.items() if name in first]
+    said = [
+        f"{100 * first[name]:.0f} times in 100 for {o.label.lower()}"
+        for name, o in pack.outcomes.items()
+        if name in first
+    ]
     if not said:
         return ()
     paragraphs = [
-        "Given one case and one non-case that it had not seen, it gave the case the higher risk this many times in "
-        f"100: {'; '.join(said)}. A coin would score 50. The group is “{card.performance[0].group}”."
+        "Shown two new patients, only one of whom has the disease, the model gives that one the higher risk "
+        f"{joined(said)}. A coin would be right 50 times. It was tested on: {card.performance[0].group}."
     ]
     if gains := [gain.difference for gain in card.gains if gain.group == card.gains[0].group]:
         added = max((gain.value for gain in gains if gain.low > 0), default=0)

@@ -56,7 +56,7 @@ class ModelsPage(QWidget):
         for each in (self.fault, self.use, self.remove):
             each.hide()
         lines = column(
-            self.list, self.note, self.use, self.remove, button("Import a pack…", self._choose), margins=(12, 12)
+            self.list, self.note, self.use, self.remove, button("Import a model…", self._choose), margins=(12, 12)
         )
         side = frame(lines, "card")
         side.setFixedWidth(250)
@@ -88,7 +88,7 @@ class ModelsPage(QWidget):
         self._models = models
         for name, pack, _ in models:
             self.list.addItem(
-                f"{name}{' (in use)' if name == own else ''}\n{pack.card.title if pack else 'Cannot be read'}"
+                f"{pack.card.title if pack else 'Cannot be read'}\n{name}{' (in use)' if name == own else ''}"
             )
         self.list.setCurrentRow(ids.index(chosen) if chosen in ids else 0)
 
@@ -106,7 +106,7 @@ class ModelsPage(QWidget):
             self.card.show_pack(pack)
 
     def _choose(self) -> None:
-        if path := file_to_open(self, "Import a model pack", f"Model packs (*{SUFFIX})"):
+        if path := file_to_open(self, "Import a model", f"Model packs (*{SUFFIX})"):
             self.import_pack(path)
 
     def _remove(self) -> None:

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QWidget
 
 from retinatriage.errors import RefusedError
 from retinatriage.paths import BACKUP_SUFFIX, DATABASE, home
+from retinatriage.records.backups.files import backups_in
 from retinatriage.records.backups.report_text import preview_lines
 from retinatriage.records.backups.restoring import RestoreReport
 from retinatriage.records.backups.schedule import SECOND_FOLDER
@@ -66,7 +67,8 @@ class Restore(FormDialog):
         if session.is_damaged:
             text = "Every record that can still be read is kept, and the backup gives the rest."
         items = self.backups, self.secret, self.preview, self.keep_newer
-        super().__init__(parent, "Restore a backup", f"{why} {text}".strip(), "Restore", *items)
+        self._about = f"{why} {text}".strip()
+        super().__init__(parent, "Restore a backup", self._about, "Restore", *items)
         self.add_aside(self.salvage)
         self.add_aside(self.browse)
         for later in (self.secret, self.preview, self.keep_newer):
@@ -135,8 +137,10 @@ class Restore(FormDialog):
 
     def _browse(self) -> None:
         if path := file_to_open(self, "Choose a backup", f"Backups (*{BACKUP_SUFFIX} {DATABASE})"):
-            self.backups.add_rows([(path, ("", "chosen", path.name))])
+            made = next((local_time(one.time) for one in backups_in(path.parent) if one.path == path), "")
+            self.backups.add_rows([(path, (made, "file", path.name))])
             self.backups.choose(path)
+            self.text.setText(self._about)
             self.backups.show()
             self.go.show()
             self.go.setFocus()

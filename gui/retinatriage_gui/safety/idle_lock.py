@@ -5,7 +5,7 @@ from PySide6.QtGui import QGuiApplication, QWindow
 from PySide6.QtWidgets import QApplication, QDialog, QToolTip, QWidget
 from shiboken6 import isValid
 
-from retinatriage.paths import home, whose_history
+from retinatriage.paths import home
 from retinatriage_gui.safety.history_session import HistorySession
 from retinatriage_gui.widgets.parts import button
 from retinatriage_gui.worker import Worker
@@ -104,7 +104,7 @@ class IdleLock(QObject):
         if key_file and (key_file.passphrase or key_file.recovery_key_kept):
             dialog = Unlock(
                 self._window,
-                f"{whose_history()} is locked. {TEXT}",
+                f"The patients’ history is locked. {TEXT}",
                 key_file.passphrase is not None,
                 self._worker,
                 unlock,

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QDialog
 
 from retinatriage.errors import RefusedError
-from retinatriage.paths import PASSPHRASE_VARIABLE, whose_history
+from retinatriage.paths import PASSPHRASE_VARIABLE
 from retinatriage.records.backups.report_text import outcome_lines
 from retinatriage.records.backups.restoring import RestoreReport
 from retinatriage.records.errors import NeedsKeyError, WrongKeyError
@@ -86,7 +86,7 @@ def _unlock(access: Access, error: NeedsKeyError, ended: Ended) -> None:
 
     why = "" if error.takes_passphrase else str(error)
     why = f"The passphrase in {PASSPHRASE_VARIABLE} is wrong." if isinstance(error, WrongKeyError) else why
-    text = f"{whose_history()} is locked. {why}".strip()
+    text = f"The patients’ history is locked. {why}".strip()
     dialog = Unlock(access.window, text, error.takes_passphrase, access.worker, unlock)
     dialog.finished.connect(answered)
     dialog.open()

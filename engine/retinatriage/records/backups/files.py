@@ -10,7 +10,7 @@ import msgspec
 
 from retinatriage.files import drafting_own
 from retinatriage.paths import BACKUP_SUFFIX, DATABASE, KEY_FILE
-from retinatriage.records.backups.letter_texts import attach_letter_texts
+from retinatriage.records.backups.clinic_files import attach_clinic_files
 from retinatriage.records.database import connect, connect_for_reading, copy_database, explained
 from retinatriage.records.driver import Database
 from retinatriage.records.folder import REPLACED, STAMP, now
@@ -35,7 +35,7 @@ def write_backup(database: Path, key: Key, folder: Path, kind: str) -> Backup:
         copy_database(source, draft, key)
         with ZipFile(draft, "a") as tail:
             tail.writestr(KEY_FILE, msgspec.json.encode(KeyFile.beside(database, key)))
-            attach_letter_texts(tail, database.parent)
+            attach_clinic_files(tail, database.parent)
     return Backup(path, time, kind)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from retinatriage.models.library import model_ids
 from retinatriage.records.backups.carrying import Losses, NewerChanges
 from retinatriage.records.backups.restoring import RestoreReport
 from retinatriage.words import counted
@@ -41,7 +42,18 @@ def outcome_lines(report: RestoreReport) -> list[str]:
             "The history now opens with the backup’s own passphrase or recovery key, and no longer with the one in use"
             " until now. If anyone else may know it, change the passphrase."
         )
-    return lines + _erased(report)
+    return lines + _erased(report) + _settings(report)
+
+
+def _settings(report: RestoreReport) -> list[str]:
+    if not report.is_from_elsewhere:
+        return []
+    if not report.settings:
+        return ["This backup holds no settings. Check the exam intervals, the units and the letterhead."]
+    lines = ["The backup’s exam intervals, units and letterhead are in use, unless this computer had its own."]
+    if (model := report.settings.model) not in model_ids():
+        lines.append(f"The clinic used the model “{model}”, which is not installed here. Import it and choose it.")
+    return lines
 
 
 def _newer(newer: NewerChanges) -> str:

@@ -18,8 +18,8 @@ from retinatriage.records import health
 from retinatriage.records.audit import note
 from retinatriage.records.backups import carrying
 from retinatriage.records.backups.carrying import Losses, NewerChanges
+from retinatriage.records.backups.clinic_files import restore_letter_texts, restore_settings
 from retinatriage.records.backups.files import backups_in, open_copy
-from retinatriage.records.backups.letter_texts import restore_letter_texts
 from retinatriage.records.backups.restore_keys import RestoreKeys, key_file_in_place, unlock_backup
 from retinatriage.records.backups.salvage import Salvaged, copy_readable, reserve_numbers
 from retinatriage.records.backups.status import list_backups
@@ -48,6 +48,7 @@ from retinatriage.records.vault.keys import Key, KeyFile
 from retinatriage.records.vault.location import refuse_unsafe
 from retinatriage.records.vault.rekeying import finish_rekeying
 from retinatriage.records.worklist_migration import keep_column_answers, take_column_answers
+from retinatriage.settings import Settings
 from retinatriage.words import counted
 
 
@@ -68,6 +69,10 @@ class RestoreReport:
     losses: Losses = field(default_factory=Losses)
     replaced: Path | None = None
     """Where the earlier history went: a file that `restore` takes as well."""
+    is_from_elsewhere: bool = False
+    """The backup is not of the history that was in place, as on a new computer."""
+    settings: Settings | None = None
+    """Those that such a backup brought."""
 
 
 Decide = Callable[[RestoreReport], bool]
@@ -97,8 +102,11 @@ def restore_backup(
             rebuild.load_backup(backup)
             report = rebuild.compare(backup)
             keep = decide(report) and (bool(report.newer) or rebuild.has_salvage)
-            restore_letter_texts(backup, database.parent)
-            return rebuild.finish(report, keep)
+            report = rebuild.finish(report, keep)
+        restore_letter_texts(backup, database.parent)
+        if keys.same_history:
+            return report
+        return replace(report, is_from_elsewhere=True, settings=restore_settings(backup))
 
 
 def salvage(secret: str | None = None) -> RestoreReport | None:

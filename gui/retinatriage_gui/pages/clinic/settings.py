@@ -43,9 +43,13 @@ class SettingsForm(QWidget):
         self.default, self.problem = label(role="small", wrap=True), label(role="error", wrap=True)
         hint = partial(label, role="small", wrap=True)
         rows = (
-            ("Exam intervals", self.choices["guideline"], hint("They set the date of the next eye exam.")),
-            ("Threshold, in 100", self.threshold, self.default),
-            ("Units", self.choices["units"], hint("The form starts in these.")),
+            (
+                "Exam intervals",
+                self.choices["guideline"],
+                hint("The guideline that sets the date of each patient’s next eye exam."),
+            ),
+            ("High risk from (%)", self.threshold, self.default),
+            ("Units", self.choices["units"], hint("A number typed in the form without a unit is read in these.")),
             ("Theme", self.choices["theme"], hint("")),
             (
                 "Idle lock",
