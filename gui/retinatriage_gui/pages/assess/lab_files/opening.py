@@ -10,14 +10,12 @@ from PySide6.QtWidgets import QDialog, QMessageBox, QWidget
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.messages.lab_patient import LabPatient
 from retinatriage.exchange.messages.reading import LabFile, read_lab_file
-from retinatriage.programme.intake import LabResults
 from retinatriage_gui.context import Context
 from retinatriage_gui.pages.assess.lab_files.codes import CodesDialog, codes_notice
 from retinatriage_gui.pages.assess.lab_files.many import ONE, Many
 from retinatriage_gui.pages.assess.lab_files.offered import is_in_form, offered, who_in_file, who_in_form
 from retinatriage_gui.pages.assess.offer import Offer
 from retinatriage_gui.pages.assess.visit import Older, Typed
-from retinatriage_gui.pages.worklist.adding import add_to_register
 from retinatriage_gui.widgets.dialogs import file_to_open, tell
 from retinatriage_gui.widgets.parts import label
 
@@ -71,6 +69,10 @@ class _Opening:
             if answer == ONE and (patient := many.listing.chosen()):
                 self._preview(file, patient)
             elif answer == QDialog.DialogCode.Accepted:
+                # The register's modules would freeze the window for a file that only fills the form.
+                from retinatriage.programme.intake import LabResults
+                from retinatriage_gui.pages.worklist.adding import add_to_register
+
                 add_to_register(self.context, LabResults(self.path.name, many.listable))
 
     def _map(self, file: LabFile, over: QDialog) -> None:
