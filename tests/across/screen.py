@@ -2,6 +2,7 @@
 
 from PySide6.QtTest import QTest
 
+from retinatriage.inputs.typed_dates import with_dates_spelled
 from retinatriage_gui.widgets.details import DetailsDialog
 from tests.across.patients import assert_same
 from tests.gui.record_user import visible_text
@@ -20,7 +21,7 @@ def type_in(user, patient_id, texts):
 def assert_shows(result, patient):
     expected, text = patient.expected(), visible_text(result)
     assert_same(result.assessment, patient)
-    assert expected.action.text in text
+    assert with_dates_spelled(expected.action.text) in text
     _assert_tiles(result.tiles, expected, expected.outcomes_of(None))
     if expected.is_by_eye:
         result.details.click()

@@ -20,6 +20,7 @@ from retinatriage.care.plan import patient_state, plan, with_record
 from retinatriage.care.record import Exam, EyeResult
 from retinatriage.inputs.catalogue import GRADES
 from retinatriage.inputs.checking import check
+from retinatriage.inputs.typed_dates import with_dates_spelled
 from retinatriage.models.library import load_model
 from retinatriage.records.opening import set_up
 from retinatriage.settings import Settings
@@ -204,7 +205,7 @@ class Histories(RuleBasedStateMachine):
         patients = self.window.open_page("Patients")
         patients.open_patient(self.last)
         self.user.settle()
-        assert patients.view.timeline.action.text.text() == planned.action.text
+        assert patients.view.timeline.action.text.text() == with_dates_spelled(planned.action.text)
 
         worklist = self.window.open_page("Worklist")
         self.user.settle()
@@ -220,7 +221,7 @@ class Histories(RuleBasedStateMachine):
         form.last_values.look_up()
         self.user.settle()
         assert form.result.assessment == planned
-        assert " ".join(planned.action.reasons[0].split()) in note(form.result.assessment)
+        assert with_dates_spelled(" ".join(planned.action.reasons[0].split())) in note(form.result.assessment)
         form.form.patient_id.set_text("")
 
 

@@ -125,8 +125,8 @@ def test_the_exam_comes_on_the_day_when_the_referable_risk_reaches_the_threshold
 
 def test_a_better_grade_gives_no_score_while_a_referral_for_a_worse_one_is_open():
     worse = row("2026-01-10", hba1c="9", last_exam_date="2026-01-05", last_exam_grade="severe")
-    better = row("2026-07-10", hba1c="8", last_exam_date="2026-07-05", last_exam_grade="mild")
-    day = date(2026, 8, 1)
+    better = row("2027-03-10", hba1c="8", last_exam_date="2027-03-05", last_exam_grade="mild")
+    day = date(2027, 4, 1)
     states = [patient_state(chart(worse, *steps, better), day) for steps in ((), [step("2026-02-01", "seen")])]
     waiting, discharged = (assess_checked(state, load_model("labs"), Settings()) for state in states)
     assert (list(waiting.outcomes), list(discharged.outcomes)) == ([], REFERABLE)
@@ -205,7 +205,7 @@ def test_the_command_gives_a_what_if_beside_an_unchanged_result(cli, tmp_path):
 
 def test_the_note_holds_the_furthest_forecast_and_fhir_each_with_its_period():
     result = assess(**MAN, **seen(400))
-    assert f"({100 * risks(result)['referable_dr_5y']:.0f}% within 5 years)" in note(result)
+    assert f"({100 * risks(result)['referable_dr_5y']:.0f} within 5 years)" in note(result)
     predictions = json.loads(fhir_bundle(result))["entry"][0]["resource"]["prediction"]
     periods = {each["outcome"]["coding"][0]["code"]: each.get("whenPeriod") for each in predictions}
     assert periods["referable_dr"] is None

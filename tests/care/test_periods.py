@@ -57,7 +57,12 @@ def test_a_month_of_delivery_gives_no_milder_a_plan_than_any_of_its_days(examine
 def test_the_worse_exam_stands_where_a_year_holds_another():
     found = state(chart(*RECORDS["clear"]), last_exam_date="2026", last_exam_grade="severe")
     assert (found.entries["last_exam_date"].shown, found.choice("last_exam_grade")) == ("2026", "severe")
-    assert decide(found, "ada").reasons[0].endswith("may be overdue: only “2026” is known of the date.")
+    assert decide(found, "ada").reasons[0].endswith("The specialist’s visit may be overdue.")
+
+
+def test_an_exam_that_is_overdue_from_every_day_of_its_month_is_said_to_be_and_given_no_day():
+    action = decide(check({"last_exam_date": "nov 2022", "last_exam_grade": "none"}, TODAY), "ada")
+    assert action.reasons[0].endswith("The exam is overdue.")
 
 
 def test_a_year_ends_on_the_day_when_it_was_entered():

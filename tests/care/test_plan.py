@@ -7,7 +7,7 @@ from hypothesis import given
 from retinatriage.care.assessment import assess_checked
 from retinatriage.care.plan import patient_state, plan, with_record
 from retinatriage.care.record import Exam, EyeResult
-from retinatriage.care.rules import LEVELS, decide
+from retinatriage.care.rules import LEVELS, decide, interval_end
 from retinatriage.inputs.checking import check
 from retinatriage.models.library import load_model
 from retinatriage.settings import Settings
@@ -309,3 +309,54 @@ def test_nothing_was_due_for_a_pregnancy_before_it_was_known():
     first, later = (decide(patient_state(record, date(2025, 9, day)), "ada") for day in (1, 20))
     assert (first.level, first.next_exam, "was due" in first.reasons[0]) == ("due", date(2025, 9, 1), False)
     assert later.reasons[0].endswith("The exam was due by 2025-09-01.")
+
+
+SEEN_WITH_OEDEMA = (Exam(date(2026, 6, 1), EyeResult("moderate", True), EyeResult("none")), step("2026-06-10", "seen"))
+
+
+def test_after_a_specialists_visit_the_plan_keeps_the_specialist_and_the_disease():
+    action = plan(chart(*SEEN_WITH_OEDEMA), Settings(), date(2026, 6, 11)).action
+    assert action.text == "Keep the specialist’s appointments, with an eye exam by 2026-12-10."
+    assert "The record shows macular oedema and moderate retinopathy." in action.reasons
+    overdue = plan(chart(*SEEN_WITH_OEDEMA), Settings(), date(2028, 1, 1)).action
+    assert not any("yearly" in reason for reason in overdue.reasons)
+
+
+@pytest.mark.parametrize(("day", "scored", "months"), [(date(2026, 6, 11), False, 6), (date(2027, 7, 1), True, 12)])
+def test_a_clear_screen_ends_a_specialists_care_only_after_a_year(day, scored, months):
+    clear = Exam(day, EyeResult("none", False), EyeResult("none", False))
+    record = chart(*SEEN_WITH_OEDEMA, clear, (str(day), {"hba1c": 8}))
+    result = plan(record, Settings(threshold=0.9), day)
+    assert (bool(result.outcomes), result.under_a_specialist) == (scored, not scored)
+    assert result.action.next_exam == interval_end(day, months)
+
+
+def test_a_referral_in_pregnancy_names_its_finding():
+    record = chart(SEEN_WITH_OEDEMA[0], ("2026-06-01", {"pregnant": "yes"}))
+    action = decide(patient_state(record, date(2026, 6, 1)), "ada")
+    assert (action.next_exam, action.reasons[0].partition(",")[0]) == (
+        date(2026, 6, 15),
+        "Macular oedema: in pregnancy",
+    )
+
+
+def test_an_end_of_pregnancy_that_was_assumed_is_said_to_be():
+    def reasons(**typed):
+        return decide(
+            patient_state(chart(("2025-09-01", {"pregnant": "yes", **typed})), date(2026, 7, 1)), "ada"
+        ).reasons
+
+    assert reasons()[-1].endswith("is taken to have ended by 2026-06-08.")
+    assert not any("taken to" in reason for reason in reasons(delivery_date="2026-05-01"))
+
+
+def test_an_exam_of_the_day_is_not_said_to_be_already_known():
+    assert "an exam has found" in plan(chart(MODERATE), Settings(), MODERATE.date).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("typed", "day", "said"), [("2025", None, "2025"), ("2025-09-01", date(2025, 9, 1), "1 Sep 2025")]
+)
+def test_the_exams_bar_gives_the_date_where_ago_would_mislead(typed, day, said):
+    given = check({"hba1c": 8, "last_exam_date": typed, "last_exam_grade": "none"}, day)
+    assert assess_checked(given, load_model("labs"), Settings()).last_exam == f"clear, {said}"

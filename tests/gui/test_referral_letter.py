@@ -121,3 +121,24 @@ def test_a_form_that_only_names_a_patient_saves_no_visit(history, user):
     user.click(user.window.assess.paper.referral)
     assert "Severe retinopathy" in letter(user).sheets[0].accessibleDescription()
     assert history.chart("T-1").assessments == visits
+
+
+def test_an_onset_in_any_words_holds_up_no_emergency_and_its_letter_fits_a_small_screen(history, user, named):
+    user.fill(patient_id="N-1", flashes="y", symptom_onset="after lunch")
+    user.click(user.window.assess.paper.referral)
+    shown = letter(user)
+    assert "Flashes, onset “after lunch”" in shown.sheets[0].accessibleDescription()
+    assert_fits(user, shown)
+
+
+def test_a_report_fits_a_small_screen(history, user):
+    user.fill(hba1c="9")
+    user.click(user.window.assess.paper.report)
+    assert_fits(user, user.window.findChild(Preview))
+
+
+def assert_fits(user, dialog):
+    """At 150%, a screen of 1366 pixels has room for this much."""
+    dialog.resize(870, 470)
+    area = dialog.page_area
+    user.qtbot.waitUntil(lambda: 400 < area.widget().sizeHint().width() <= area.viewport().width())

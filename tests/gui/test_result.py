@@ -5,6 +5,7 @@ from PySide6.QtCore import QPoint
 
 from retinatriage import assess
 from retinatriage.care import wording
+from retinatriage.inputs.typed_dates import with_dates_spelled
 from retinatriage_gui.widgets.details import DetailsDialog
 from retinatriage_gui.widgets.parts import scrolling
 from retinatriage_gui.widgets.result import Result
@@ -34,11 +35,11 @@ def result(window, qtbot):
 
 def test_one_reason_shows_and_the_others_unfold_until_the_next_patient(user, result):
     result.show_assessment(assessment := assess(**LABS, gradual_symptoms="yes"))
-    deciding, *others = assessment.action.reasons
+    deciding, *others = map(with_dates_spelled, assessment.action.reasons)
     assert [reason for reason in (deciding, *others) if reason in visible_text(result)] == [deciding]
     assert result.action.more.text() == "2 more"
     user.click(result.action.more)
-    assert all(text in visible_text(result) for text in (*others, *assessment.action.sources))
+    assert all(text in visible_text(result) for text in (*others, *map(with_dates_spelled, assessment.action.sources)))
     result.clear()
     result.show_assessment(assessment)
     assert others[0] not in visible_text(result)

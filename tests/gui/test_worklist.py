@@ -278,7 +278,7 @@ def test_a_call_about_a_referral_moves_the_referral_and_takes_no_screening_slot(
     coordinator.log("Seen by a specialist", visit)
     assert "in the future" in pane.refusal.text()
     coordinator.log("Specialist’s visit booked", visit)
-    assert pane.standing.text() == f"Referred · Proliferative: booked for {visit}"
+    assert pane.standing.text() == f"Referred · Proliferative retinopathy: booked for {visit}"
     assert f"visit to the eye specialist on {visit}" in pane.script.text()
     assert "With Dr Fictional" in pane.contacts.text()
     assert (coordinator.page.week.week.booked, coordinator.page.week.week.referrals) == (0, 0)

@@ -77,6 +77,7 @@ def test_other_spellings_mean_the_same_everywhere(text, order, meant):
 def test_a_day_ahead_is_the_next_one_and_months_are_read_in_the_computers_language():
     assert read("Mar 24", days_ahead=300) == "24 Mar 2027"
     assert read("20 Dec", days_ahead=300) == "20 Dec 2026"
+    assert (read("12/1", days_ahead=800), read("12/1", "mdy", days_ahead=800)) == ("12 Jan 2027", "1 Dec 2027")
     assert read("1/3/28", days_ahead=800) == "1 Mar 2028"
     assert read("3 de enero de 2026", months=["enero", "febrero"]) == "3 Jan 2026"
 
@@ -156,6 +157,7 @@ def test_an_appointment_needs_its_day_and_a_short_year_is_asked_for_in_full():
     ("text", "order", "said"),
     [
         ("since this morning", "dmy", "since 2027-01-02"),
+        ("last week", "dmy", "since the week of 21 Dec 2026"),
         ("14/10", "dmy", "since 2026-10-14"),
         ("14/10", "mdy", "since 2026-10-14"),
         ("1/11", "dmy", "since 2026-11-01"),

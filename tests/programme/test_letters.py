@@ -124,7 +124,7 @@ def test_a_result_tells_the_finding_and_the_plans_date_and_no_score(clinic, grad
 def test_oedema_is_never_told_as_a_clear_exam(clinic):
     clinic.history.save_exam("A", Exam(clinic.today, EyeResult("none", oedema=True), EyeResult("none")))
     text = outcome(clinic, "result")
-    assert "macular edema" in text
+    assert "macular oedema" in text
     assert "no signs" not in text
 
 
@@ -178,7 +178,7 @@ def test_logging_is_audited_and_changes_no_plan(clinic):
 def test_only_the_specialists_letter_marks_a_referral_as_sent_and_it_keeps_a_booking(clinic):
     clinic.examine("A", "severe")
     log_sent(clinic.history, batch_of(clinic, "referral"), "PDF")
-    assert clinic.of("A", "prompt") == ("Severe: referral to send",)
+    assert clinic.of("A", "prompt") == ("Severe retinopathy: referral to send",)
     log_sent(clinic.history, batch_of(clinic, "specialist"), "PDF")
     assert "sent on" in clinic.of("A", "prompt")[0]
     assert outcome(clinic, "specialist") == "The referral is already sent"
@@ -194,7 +194,7 @@ def test_a_finding_that_came_after_the_letter_is_still_to_send_and_to_tell(clini
     clinic.examine("A", "proliferative")
     for batch in batches:
         log_sent(clinic.history, batch, "PDF")
-    assert clinic.of("A", "prompt") == ("Proliferative: referral to send",)
+    assert clinic.of("A", "prompt") == ("Proliferative retinopathy: referral to send",)
     assert "urgently" in outcome(clinic, "referral")
 
 

@@ -18,6 +18,7 @@ from retinatriage.inputs.typed_dates import spelled
 from retinatriage.programme.letters import referral as letters
 from retinatriage.programme.letters.layout import lay_out, write_pdf
 from retinatriage.programme.letters.referral import draft_referral, log_referral
+from tests.records.samples import visit
 
 SENDER = Letterhead("Fictional Clinic", "1 Invented Road", "555 0100", "Eye room", "Dr Invented")
 LIST = "id,name,dob,phone,diabetes_years,hba1c,right_acuity\nA,<b>Zoë</b> $x$,1966-03-14,555 0101,20,10,6/9\n"
@@ -90,7 +91,8 @@ def test_a_clinician_refers_a_patient_whom_no_rule_refers(clinic, tmp_path):
         draft(clinic, level="refer")
     letter = draft(clinic, note="Odd disc", level="urgent")
     [text] = printed(letter, tmp_path)
-    assert (text.count("Odd disc"), "Urgent: to be seen by" in text, referral(clinic)) == (1, True, None)
+    assert (text.count("Odd disc"), "Urgent: to be seen" in text, referral(clinic)) == (1, True, None)
+    assert f"by {spelled(clinic.day(7))}" in text
     log_referral(clinic.history, letter)
     assert (referral(clinic).status, referral(clinic).causes[0].finding.due) == ("sent", clinic.day(7))
 
@@ -119,11 +121,41 @@ def test_no_paper_gives_a_day_to_a_year_or_writes_a_date_in_figures(clinic, tmp_
         papers[paper.__name__] = pages(path)[0]
     for text in papers.values():
         assert not re.search(rf"\d{{4}}-\d\d-\d\d|Jan\w* (2007|{year})|Mar\w* {year}", text)
+    assert "overdue" in (prompt := clinic.of("A", "prompt")[0])
+    assert year not in prompt
     assert f"Severe retinopathy ({year})" in papers["letter"]
     assert f"Your eye exam of {year}" in papers["handout"]
     assert f"Last eye exam {year}" in papers["report"]
     assert f"Eye exam {year};" in papers["note"]
     assert "Diabetes since 2007." in note(assess(diagnosis_date="2007"))
+
+
+def test_the_letter_is_as_pressing_as_the_plan(clinic, tmp_path):
+    clinic.history.save("A", assess(right_acuity="6/18"))
+    assert plan(clinic.history.chart("A"), clinic.settings).action.next_exam == clinic.today
+    assert "to be seen now, as an eye exam is also due" in printed(draft(clinic), tmp_path)[0]
+
+
+def test_the_letter_gives_the_earlier_grades_and_the_fall_in_hba1c(clinic, tmp_path):
+    clinic.history.save("A", visit(str(clinic.day(-200)), hba1c="12.5"))
+    for days_ago, grade in ((700, "none"), (270, "mild"), (0, "moderate")):
+        clinic.examine("A", grade, days_ago=days_ago)
+    [text] = printed(draft(clinic), tmp_path)
+    assert f"Earlier, worse eye mild ({spelled(clinic.day(-270))}), none ({spelled(clinic.day(-700))})" in text
+    assert f"fell from 12.5 % ({spelled(clinic.day(-200))}) to 10 % ({spelled(clinic.today)})" in text
+
+
+def test_one_answer_for_both_eyes_does_not_pass_for_the_right_eyes(clinic, tmp_path):
+    typed = {"right_grade": "severe", "left_grade": "none", "known_oedema": "no"}
+    clinic.history.save("A", assess(last_exam_date=clinic.today, **typed))
+    assert "Macular oedema none in either eye" in printed(draft(clinic), tmp_path)[0]
+
+
+def test_the_handout_sends_a_patient_back_to_their_specialist(clinic, tmp_path):
+    clinic.examine("A", "moderate", days_ago=10)
+    clinic.decide("A", decisions.mark_seen, clinic.day(-1))
+    (path := tmp_path / "handout.pdf").write_bytes(pdf(handout(plan(clinic.history.chart("A"), clinic.settings))))
+    assert "Keep all your visits to the eye specialist. Have your next eye exam by" in pages(path)[0]
 
 
 def test_only_an_urgency_that_brings_the_visit_forward_is_offered(clinic):

@@ -67,7 +67,7 @@ def test_a_more_pressing_finding_needs_a_new_letter(clinic):
     clinic.examine("B", "moderate", days_ago=3)
     clinic.decide("B", decisions.mark_sent)
     clinic.examine("B", "proliferative")
-    assert clinic.of("B", "prompt", "queue") == ("Proliferative: referral to send", "referrals")
+    assert clinic.of("B", "prompt", "queue") == ("Proliferative retinopathy: referral to send", "referrals")
 
 
 def test_an_exclusion_survives_imports_and_ends_on_its_day_but_hides_no_referral(clinic):
@@ -135,7 +135,7 @@ def test_what_was_noted_while_a_result_was_late_does_not_return_at_the_next_reca
 def test_the_referral_of_an_excluded_patient_says_why_they_are_not_called(clinic):
     clinic.examine("B", "severe")
     clinic.contact("B", "hospice")
-    assert clinic.of("B", "queue", "prompt") == ("referrals", "Severe: referral to send (hospice)")
+    assert clinic.of("B", "queue", "prompt") == ("referrals", "Severe retinopathy: referral to send (hospice)")
 
 
 @pytest.mark.parametrize(("outcome", "stage"), [("booked", "booked"), ("call back", "to contact")])
@@ -176,7 +176,10 @@ def test_a_referred_patient_is_called_back_on_the_day(clinic):
     assert stands(clinic) == ("referred", "")
     clinic.wait(3)
     clinic.contact("B", "no answer")
-    assert clinic.of("B", "queue", "prompt") == ("referrals", f"Severe: asked to be called back on {clinic.today}")
+    assert clinic.of("B", "queue", "prompt") == (
+        "referrals",
+        f"Severe retinopathy: asked to be called back on {clinic.today}",
+    )
     clinic.decide("B", decisions.mark_booked, clinic.day(9))
     assert stands(clinic) == ("referred", "")
 
@@ -250,7 +253,10 @@ def test_a_referred_patient_who_missed_their_visit_is_chased(clinic):
     clinic.decide("B", decisions.mark_sent)
     clinic.wait(9)
     clinic.contact("B", "missed")
-    assert clinic.of("B", "queue", "prompt") == ("referrals", f"Severe: missed an appointment ({clinic.today})")
+    assert clinic.of("B", "queue", "prompt") == (
+        "referrals",
+        f"Severe retinopathy: missed an appointment ({clinic.today})",
+    )
 
 
 def test_a_new_exam_without_a_grade_awaits_it_for_two_weeks(clinic):

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retinatriage.care.outlook import as_columns, awaits_a_specialist, exam_of, high_risk_day
+from retinatriage.care.outlook import as_columns, exam_of, has_referable_disease, high_risk_day
 from retinatriage.care.rules import RiskThreshold
 from retinatriage.care.state import PatientState
 from retinatriage.inputs.acuity import snellen
 from retinatriage.inputs.ages import YOUNGEST_AGE
-from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.catalogue import CATALOGUE, GRADES_WITH_RETINOPATHY
 from retinatriage.inputs.checking import Checked
 from retinatriage.inputs.kinds import Quantity
 from retinatriage.inputs.vision import PER_EYE, Eye
@@ -55,6 +55,8 @@ def reason_for_no_score(given: Checked, pack: Pack) -> str | None:
     if given.yes("deceased"):
         return "No score: the patient is recorded as deceased."
     if _is_settled(given, pack):
+        if given.day("last_exam_date") == given.today and given.choice("last_exam_grade") in GRADES_WITH_RETINOPATHY:
+            return "No score: an exam has found retinopathy, so its grade decides the care."
         only_on_record = isinstance(given, PatientState) and not Checked(given.typed, {}, given.today).has_retinopathy
         whence = " from the patient’s record" if only_on_record else ""
         return f"No score: retinopathy is already known{whence}, so its grade decides the care."
@@ -205,7 +207,7 @@ def _is_settled(given: Checked, pack: Pack) -> bool:
     """
     if pack.card.asked_of == "retinopathy":
         return given.yes("known_oedema")
-    return (given.has_retinopathy or awaits_a_specialist(given)) and not (
+    return (given.has_retinopathy or has_referable_disease(given)) and not (
         forecaster_for(pack) and exam_of(given).mild[0]
     )
 

@@ -13,7 +13,7 @@ from retinatriage.care.answers import (
     named_threshold,
     reason_for_no_score,
 )
-from retinatriage.care.outlook import exam_in_words, exam_of
+from retinatriage.care.outlook import exam_date_to_name, exam_in_words, exam_of
 from retinatriage.care.result import REFERRALS, Assessment, ModelVersion, eye_of
 from retinatriage.care.rules import decide
 from retinatriage.care.sight import earlier_acuities
@@ -91,6 +91,7 @@ def assess_checked(given: Checked, pack: Pack, settings: Settings) -> Assessment
     blanks = next(iter(outcomes.values())).swings if outcomes else (n for n in pack.inputs if n not in given.entries)
     forecaster = forecaster_for(main) if any(each is main for each in speaking) else None
     exam, graded_clear = exam_of(given), given.choice("last_exam_grade") == "none"
+    last_exam = exam_in_words(exam.findings.item(), exam.days.item(), graded_clear, exam_date_to_name(given))
     warnings = [*filter(None, [reason]), *doubts(given.entries)]
     warnings += [text for each in speaking for text in cautions(given, each)] if outcomes else withheld
     warnings += [text for each in speaking for text in blanks_as_signs(given, each)]
@@ -113,7 +114,8 @@ def assess_checked(given: Checked, pack: Pack, settings: Settings) -> Assessment
         other_models=tuple(rest),
         notes=(*withheld, *_notes(outcomes, speaking, tests)) if outcomes else (),
         course=forecaster.chain.course.version if forecaster else "",
-        last_exam=exam_in_words(exam.findings.item(), exam.days.item(), graded_clear) if forecaster else "",
+        last_exam=last_exam if forecaster else "",
+        under_a_specialist=isinstance(given, PatientState) and "seen_for_referable" in given.circumstances,
     )
 
 

@@ -1,7 +1,7 @@
 """What a rule's `during` and `unless` can name. Each comes with the day on which it began.
 
 `pregnancy`, `year_after_birth`, `no_exam_since_birth`, `old_hba1c`, `hba1c_fall`, `specialist_care`,
-`seen_around_the_exam`, `right_long_standing`, `left_long_standing` and `record_in_the_future`.
+`seen_around_the_exam`, `seen_for_referable`, `right_long_standing`, `left_long_standing` and `record_in_the_future`.
 With referable disease and no open referral: `referral_closed` and `pregnant_since_seen`.
 """
 
@@ -12,12 +12,15 @@ from typing import Any
 from retinatriage.care.exams import held_by
 from retinatriage.care.observations import Fact
 from retinatriage.care.record import Chart, Decision, Record
+from retinatriage.care.rulebook import FOR_REFERABLE_DISEASE
 from retinatriage.care.state import PatientState
 from retinatriage.care.values import ANSWER_DAYS, PREGNANCY_DAYS, History, is_old, steep_fall
 from retinatriage.inputs.checking import Checked
 from retinatriage.inputs.typed_dates import period_of
 
 YEAR_AFTER_BIRTH_DAYS = 365
+UNDER_A_SPECIALIST_DAYS = 365
+"""An exam so soon after a specialist's visit for referable disease does not end their care."""
 
 
 def circumstances_of(given: Checked) -> Mapping[str, date]:
@@ -79,6 +82,9 @@ def of_a_record(
             found.pop("no_exam_since_birth", None)
     elif seen and seen >= (given.day("last_exam_date") or date.min):
         found["seen_around_the_exam"] = seen
+    treated = _last_seen_for_referable_disease(chart)
+    if treated and ((given.day("last_exam_date") or treated) - treated).days <= UNDER_A_SPECIALIST_DAYS:
+        found["seen_for_referable"] = treated
     for marking in long_standing:
         found |= {f"{eye}_long_standing": marking.content.date for eye in marking.content.long_standing}
     records: list[Record[Any]] = [*chart.assessments, *chart.exams, *chart.imports, *chart.referral_steps]
@@ -86,6 +92,12 @@ def of_a_record(
     if (latest := max((each.content.date for each in records), default=today)) > today + timedelta(1):
         found["record_in_the_future"] = latest
     return found
+
+
+def _last_seen_for_referable_disease(chart: Chart) -> date | None:
+    visits = (record.content for record in chart.referral_steps if record.content.step == "seen")
+    rules = ((visit.date, key.partition(" ")[0]) for visit in visits for key in visit.causes)
+    return max((day for day, rule in rules if rule.endswith(FOR_REFERABLE_DISEASE)), default=None)
 
 
 def is_old_hba1c(tested: date, examined: date | None, today: date) -> bool:

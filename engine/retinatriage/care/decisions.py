@@ -49,7 +49,8 @@ def mark_seen(chart: Chart, today: date, seen: date) -> ReferralStep:
     causes = _open_referral(chart, today).causes
     found_by_then = tuple(cause.key for cause in causes if (cause.finding.start or seen) <= seen)
     if not found_by_then:
-        first = min(cause.opened for cause in causes)
+        oldest = min(causes, key=lambda cause: cause.opened)
+        first = oldest.finding.period.spelled if oldest.finding.period else oldest.opened
         raise RefusedError(f"A visit on {seen} came before the finding of {first}, so it cannot close its referral.")
     return ReferralStep(seen, "seen", found_by_then)
 

@@ -5,14 +5,14 @@ from math import isinf
 
 import numpy as np
 
+from retinatriage.care.rulebook import FOR_REFERABLE_DISEASE
 from retinatriage.care.state import PatientState
 from retinatriage.inputs.checking import Checked
+from retinatriage.inputs.typed_dates import period_of
 from retinatriage.models.course.exams import ColumnLookup, Exams, LastExam, read_exams
 from retinatriage.models.course.forecaster import Forecaster
 from retinatriage.words import counted
 
-_FOR_REFERABLE_DISEASE = ("moderate", "severe", "proliferative", "oedema")
-"""Names of care rules, less any eye."""
 _FINDINGS_IN_WORDS: dict[int, str] = {
     LastExam.CLEAR_TWICE: "clear twice",
     LastExam.CLEAR: "clear",
@@ -30,16 +30,18 @@ def as_columns(given: Checked) -> ColumnLookup:
 
 
 def exam_of(given: Checked) -> Exams:
-    if awaits_a_specialist(given):
+    if has_referable_disease(given):
         return Exams.of(LastExam.WORSE)
     return read_exams(as_columns(given), given.today.toordinal())
 
 
-def awaits_a_specialist(given: Checked) -> bool:
-    """Say whether a referral for referable disease is open. A better grade at a later screen does not undo that."""
-    if not (isinstance(given, PatientState) and given.referral):
+def has_referable_disease(given: Checked) -> bool:
+    """Say whether a referral for it is open, or was lately seen. A better grade at a screen undoes neither."""
+    if not isinstance(given, PatientState):
         return False
-    return any(cause.finding.rule.endswith(_FOR_REFERABLE_DISEASE) for cause in given.referral.causes)
+    causes = given.referral.causes if given.referral else ()
+    is_referred = any(cause.finding.rule.endswith(FOR_REFERABLE_DISEASE) for cause in causes)
+    return is_referred or "seen_for_referable" in given.circumstances
 
 
 def high_risk_day(given: Checked, forecaster: Forecaster, threshold: float) -> date | None:
@@ -49,8 +51,19 @@ def high_risk_day(given: Checked, forecaster: Forecaster, threshold: float) -> d
     return None if isinf(days) else given.today + timedelta(days)
 
 
-def exam_in_words(finding: int, days_ago: float, graded_clear: bool) -> str:
-    """Return the exam as its bar shows it, such as "clear twice, 18 days ago", or nothing if it has no bar."""
+def exam_date_to_name(given: Checked) -> str:
+    """Return the last exam's date where “ago” would mislead: for a month or a year, and at an earlier visit."""
+    if not (entry := given.entries.get("last_exam_date")):
+        return ""
+    period = period_of(entry)
+    return "" if period.is_a_day and given.today >= date.today() else period.spelled
+
+
+def exam_in_words(finding: int, days_ago: float, graded_clear: bool, when: str = "") -> str:
+    """Return the exam as its bar shows it, such as "clear twice, 18 days ago", or nothing if it has no bar.
+
+    `when` takes the place of the time since the exam.
+    """
     if finding not in _FINDINGS_IN_WORDS:
         return ""
     counts_as_mild = finding not in (LastExam.CLEAR, LastExam.CLEAR_TWICE)
@@ -59,6 +72,8 @@ def exam_in_words(finding: int, days_ago: float, graded_clear: bool) -> str:
         return f"{result}, no date"
     if finding == LastExam.MILD_BESIDE_AN_UNSEEN_EYE:
         return f"{result}, other eye not graded"
+    if when:
+        return f"{result}, {when}"
     if days_ago < 2:
         return f"{result}, {'yesterday' if days_ago else 'today'}"
     unit, length = ("day", 1) if days_ago < 61 else ("month", 30.44) if days_ago < 731 else ("year", 365.25)

@@ -67,6 +67,8 @@ class Assessment:
     """The exam that the risks start from, in the words of its bar."""
     note: str = ""
     """The clinician's own words."""
+    under_a_specialist: bool = False
+    """Whether one has seen the patient for referable disease, and may still be treating it."""
 
     @property
     def bar_inputs(self) -> Mapping[str, Entry]:

@@ -14,6 +14,9 @@ from retinatriage_resources import RESOURCES
 
 Guideline = Literal["ada", "nhs"]
 
+FOR_REFERABLE_DISEASE = ("moderate", "severe", "proliferative", "oedema")
+"""How the names of the rules for it end."""
+
 
 class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """In the input's standard unit, which for an acuity is logMAR."""
@@ -62,7 +65,7 @@ class Deceased(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Rulebook(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     revised: date
     sources: dict[str, str]
-    texts: dict[Level, dict[Literal["now", "later"], str]]
+    texts: dict[Level, dict[Literal["now", "later", "under_a_specialist"], str]]
     deceased: Deceased
     unclear: Rule
     referral_in_pregnancy: Rule

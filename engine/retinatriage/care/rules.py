@@ -1,7 +1,7 @@
 """From checked inputs to an action. Every rule that fits has its say: the highest level and the earliest day win."""
 
 from calendar import monthrange
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import cache, lru_cache
@@ -11,7 +11,7 @@ from msgspec import structs
 
 from retinatriage.care.circumstances import circumstances_of, of_closed_referral
 from retinatriage.care.result import REFERRALS, Action, Level
-from retinatriage.care.rulebook import Condition, Guideline, Limits, Rule, rulebook
+from retinatriage.care.rulebook import FOR_REFERABLE_DISEASE, Condition, Guideline, Limits, Rule, rulebook
 from retinatriage.care.state import PatientState, Referral, RuleFinding
 from retinatriage.inputs.acuity import letters_between, logmar_of
 from retinatriage.inputs.catalogue import CATALOGUE, SYMPTOMS
@@ -19,7 +19,7 @@ from retinatriage.inputs.checking import DAYS_A_YEAR, Checked, number_of
 from retinatriage.inputs.kinds import Choice, Entry
 from retinatriage.inputs.symptoms import described
 from retinatriage.inputs.typed_dates import Period, period_of
-from retinatriage.words import counted, rounded
+from retinatriage.words import counted, joined, rounded
 
 LEVELS: tuple[Level, ...] = get_args(Level)
 """The most pressing first."""
@@ -86,6 +86,13 @@ def referral_deadline(state: PatientState) -> date:
     if "pregnancy" in state.circumstances:
         findings += _in_pregnancy(findings, state.circumstances["pregnancy"], state.today)
     return min(finding.due for finding in findings)
+
+
+def with_inexact_deadline(state: PatientState) -> RuleFinding | None:
+    """Return the finding that sets an open referral's deadline, if that is counted from a month or a year."""
+    assert state.referral
+    deadline, findings = referral_deadline(state), (cause.finding for cause in state.referral.causes)
+    return next((finding for finding in findings if finding.period and finding.due == deadline), None)
 
 
 def referral_findings(given: Checked) -> list[RuleFinding]:
@@ -179,7 +186,7 @@ def _with_missed_day(finding: RuleFinding, today: date) -> str:
         return finding.reason
     missed = "specialist’s visit" if finding.level in REFERRALS else "exam"
     if finding.period:
-        return f"{finding.reason} The {missed} may be overdue: only “{finding.period.spelled}” is known of the date."
+        return f"{finding.reason} The {missed} {'is' if finding.is_surely_overdue(today) else 'may be'} overdue."
     return f"{finding.reason} The {missed} was due by {finding.due}."
 
 
@@ -212,8 +219,14 @@ def _with_record(action: Action, state: PatientState) -> Action:
     remarks = []
     if state.referral and state.referral.status != "needed":
         remarks.append(_progress(state.referral))
-    elif seen := state.circumstances.get("specialist_care"):
+    elif seen := state.circumstances.get("specialist_care") or state.circumstances.get("seen_for_referable"):
         remarks.append(f"A specialist saw the patient on {seen}.")
+    if "seen_for_referable" in state.circumstances and action.level == "routine":
+        text = rulebook().texts["routine"]["under_a_specialist"].format(day=action.next_exam)
+        action = replace(action, text=text)
+        remarks += _disease_on_record(state)
+    if (ended := state.circumstances.get("year_after_birth")) and ended != state.day("delivery_date"):
+        remarks.append(f"No delivery date is recorded, so the pregnancy is taken to have ended by {ended}.")
     for marking in state.long_standing:
         eyes, made = marking.content.long_standing, marking.content
         where = f"the {eyes[0]} eye" if len(eyes) == 1 else "both eyes"
@@ -228,20 +241,29 @@ def _with_record(action: Action, state: PatientState) -> Action:
     return Action(level, _sentence(level, day, state.today), day, reasons, action.sources)
 
 
+def _disease_on_record(state: PatientState) -> list[str]:
+    """Name the referable disease whose own rules have fallen silent, now that its referral is closed."""
+    rules = fitting(state, "ada", above_threshold=False)
+    labels = [rule.label for name, rule in rules.items() if name.endswith(FOR_REFERABLE_DISEASE)]
+    return [f"The record shows {joined(labels)}."] if labels else []
+
+
 def _progress(referral: Referral) -> str:
     if referral.status == "sent":
         return f"The referral was sent on {referral.since}."
     return f"The specialist’s visit is booked{f' for {referral.appointment}' if referral.appointment else ''}."
 
 
-def _in_pregnancy(referred: Iterable[RuleFinding], known_since: date, today: date) -> list[RuleFinding]:
+def _in_pregnancy(referred: Sequence[RuleFinding], known_since: date, today: date) -> list[RuleFinding]:
     """Shorten the most pressing referral, if its own interval is longer."""
     rule = rulebook().referral_in_pregnancy
     first = min(referred, key=lambda found: found.start or found.due)
     due = max(interval_end(first.start or today, 0, rule.weeks), known_since)
     if due >= min(found.due for found in referred):
         return []
-    return [RuleFinding("referral_in_pregnancy", "refer", due, rule.reason, rule.sources, period=first.period)]
+    pressing = rulebook().rules.get(min(referred, key=lambda found: found.due).rule)
+    reason = rule.reason.format(finding=pressing.label.capitalize() if pressing else "Referred")
+    return [RuleFinding("referral_in_pregnancy", "refer", due, reason, rule.sources, period=first.period)]
 
 
 def _questions(given: Checked) -> Iterator[RuleFinding]:
@@ -315,9 +337,9 @@ def _apply(name: str, rule: Rule, given: Checked, circumstances: Circumstances) 
     """An interval that starts on an unknown day counts as run out."""
     start = _start(rule, given, circumstances)
     due = interval_end(start, rule.months, rule.weeks) if start else given.today
-    if rule.during in _BEGIN_BETWEEN_EXAMS:
-        due = max(due, circumstances[rule.during])
     period = _period_from(start, rule, given)
+    if rule.during in _BEGIN_BETWEEN_EXAMS and due < circumstances[rule.during]:
+        due, period = circumstances[rule.during], None
     if rule.level == "routine" and due <= given.today:
         return RuleFinding(name, "due", due, _reason(rule, given), rule.sources, start, period=period)
     return RuleFinding(name, rule.level, due, _reason(rule, given), rule.sources, start, rule.text, period)

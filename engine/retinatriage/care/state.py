@@ -31,6 +31,10 @@ class RuleFinding(NamedTuple):
     period: Period | None = None
     """The month or the year that `start` only stands for."""
 
+    def is_surely_overdue(self, today: date) -> bool:
+        """Say whether the interval has run out, whichever day of its period it ran from."""
+        return self.due < today - (self.period.last - self.period.first) if self.period else self.due < today
+
 
 class Cause(NamedTuple):
     """One reason for a referral."""

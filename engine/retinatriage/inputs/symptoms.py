@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 
 from retinatriage.inputs.catalogue import CATALOGUE, RED_FLAGS
 from retinatriage.inputs.kinds import Entry
+from retinatriage.inputs.typed_dates import period_of
 from retinatriage.words import joined
 
 
@@ -25,7 +26,8 @@ def described(entries: Mapping[str, Entry]) -> str:
     if eye := entries.get("symptom_eye"):
         parts.append("both eyes" if eye.typed == "both" else f"{eye.typed} eye")
     if onset := entries.get("symptom_onset"):
-        parts.append(f"since {onset.typed}" if onset.value else f"onset “{onset.typed}”")
+        since = "since the" if onset.value and period_of(onset).is_a_week else "since"
+        parts.append(f"{since} {onset.typed}" if onset.value else f"onset “{onset.typed}”")
     text = ", ".join(parts)
     return text[0].upper() + text[1:]
 

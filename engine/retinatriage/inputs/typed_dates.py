@@ -25,6 +25,7 @@ _NAMED_DAYS |= dict.fromkeys(("today", "now", "tonight", "this morning", "this a
 _NAMED_DAYS |= {f"yesterday{part}": -1 for part in ("", " morning", " afternoon", " evening")}
 _WEEKDAY = re.compile(r"(last )?([a-z]{3,})(?: (?:morning|afternoon|evening|night))?")
 _AGO = re.compile(r"(?:([0-9]{1,3}) ?|a |last |(this) )(d|days?|w|wks?|weeks?|mo|mos|months?|y|yrs?|years?)(?: ago)?")
+_YEAR_DAYS = 366
 _WEEK_OF = "week of "
 _TWO_NUMBERS = re.compile(r"([0-9]{1,2})([-/.])([0-9]{1,2})\.?")
 _SHORTHAND = {"7": ("days", 21), "52": ("weeks", 52), "12": ("months", 18)}
@@ -173,11 +174,15 @@ def _onset(text: str, today: date, convention: Convention) -> str:
 
 def _latest_day(first: str, second: str, order: str, today: date) -> date | None:
     """Return the last day up to today that two numbers can name."""
-    day_first = int(first) > 12 or (order == "dmy" and int(second) <= 12)
-    day, month = (int(first), int(second)) if day_first else (int(second), int(first))
+    day, month = _day_and_month(first, second, order)
     with suppress(ValueError):
         return date(today.year - ((month, day) > (today.month, today.day)), month, day)
     return None
+
+
+def _day_and_month(first: str, second: str, order: str) -> tuple[int, int]:
+    day_first = int(first) > 12 or (order == "dmy" and int(second) <= 12)
+    return (int(first), int(second)) if day_first else (int(second), int(first))
 
 
 def _relative(folded: str, today: date, days_ahead: int) -> str:
@@ -212,7 +217,11 @@ def _absolute(text: str, today: date, convention: Convention, days_ahead: int) -
     numbers = [number for number, _ in parts if number]
     words = [word for _, word in parts if word and word not in _FILLERS]
     latest = today + timedelta(days_ahead)
-    if not words:
+    # A booking is for one day, so its two numbers are not a month and a year.
+    if days_ahead > _YEAR_DAYS and convention.order and (two := _TWO_NUMBERS.fullmatch(text)):
+        day, month_number = _day_and_month(two[1], two[3], convention.order)
+        found = _with_month(str(month_number), [str(day)], True, today, days_ahead)
+    elif not words:
         found = _from_numbers(numbers, convention.order)
     elif len(words) == 1 and (month := _month_named(words[0], convention)):
         found = _with_month(month, numbers, bool(parts[0][0]), today, days_ahead)

@@ -4,7 +4,7 @@ from datetime import date
 from typing import NamedTuple
 
 from retinatriage.care.result import Action
-from retinatriage.care.rules import referral_deadline
+from retinatriage.care.rules import referral_deadline, with_inexact_deadline
 from retinatriage.care.state import PatientState, Referral
 from retinatriage.programme.contacts import CALL_BACK, LETTER_SENT, MISSED, NO_ANSWER
 from retinatriage.programme.events import Event
@@ -36,7 +36,10 @@ def follow_up(state: PatientState, referral: Referral, action: Action, events: l
         return FollowUp(f"was the visit of {appointment} kept?", chase=True, returned=True)
     if deadline < today:
         booked = f"; booked for {appointment}" if appointment else ""
-        return FollowUp(f"overdue since {deadline}{booked}", chase=True, returned=True)
+        overdue = f"overdue since {deadline}"
+        if inexact := with_inexact_deadline(state):
+            overdue = "overdue" if inexact.is_surely_overdue(today) else "possibly overdue"
+        return FollowUp(f"{overdue}{booked}", chase=True, returned=True)
     if why := _fallen_through(referral, events, today):
         return FollowUp(why, chase=True, returned=True)
     if appointment:

@@ -8,7 +8,7 @@ import numpy as np
 
 from retinatriage.care.answers import named_threshold, needed_by, reason_for_no_score, shown, threshold_of
 from retinatriage.care.assessment import assess_checked
-from retinatriage.care.outlook import awaits_a_specialist
+from retinatriage.care.outlook import has_referable_disease
 from retinatriage.care.panel import with_vision
 from retinatriage.care.result import REFERRALS, Action
 from retinatriage.care.rules import LEVELS, asking_for_care
@@ -134,7 +134,7 @@ def rank(roster: Roster, pack: Pack, settings: Settings, progress: Progress = qu
     labs, with_sight = for_the_person(pack), for_the_person(with_eyes)
     tested = ~np.isnan(roster.numbers(with_sight.inputs[len(pack.inputs) :])).all(axis=1)
     exams = read_exams(columns_of(roster), roster.today.toordinal())
-    exams.findings[[row for row, given in roster.recalled.items() if awaits_a_specialist(given)]] = LastExam.WORSE
+    exams.findings[[row for row, given in roster.recalled.items() if has_referable_disease(given)]] = LastExam.WORSE
     kinds = _kinds(roster, labs, with_sight, tested, exams, settings)
     statuses = kinds.array(lambda kind: kind.status, np.int8)
     scored = kinds.array(lambda kind: bool(kind.outcomes), bool)
@@ -210,7 +210,7 @@ def _kinds(
             return _Kind(Status.SCORED, "", outcomes)
         causes = {
             Status.DECEASED: given.yes("deceased"),
-            Status.KNOWN_RETINOPATHY: given.has_retinopathy or awaits_a_specialist(given),
+            Status.KNOWN_RETINOPATHY: given.has_retinopathy or has_referable_disease(given),
             Status.CHILD: child[row],
         }
         status = next((status for status in causes if causes[status]), Status.TOO_LITTLE_DATA)

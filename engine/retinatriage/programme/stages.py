@@ -95,13 +95,14 @@ def _excluded(state: PatientState, reason: str, until: date | None) -> Standing:
 def _why_due(state: PatientState, action: Action) -> str:
     if action.text != rulebook().texts["due"]["now"]:
         return action.text.removesuffix(".")
-    examined = state.day("last_exam_date")
+    examined = state.entries.get("last_exam_date")
     reasons = ["pregnant"] if "pregnancy" in state.circumstances else []
     if seen := state.circumstances.get("specialist_care"):
         reasons.append(f"last seen by a specialist {seen}")
     else:
-        reasons.append(f"last exam {examined}" if examined else "no exam on record")
-    return "; ".join(reasons).capitalize()
+        reasons.append(f"last exam {examined.typed}" if examined else "no exam on record")
+    said = "; ".join(reasons)
+    return said[0].upper() + said[1:]
 
 
 def _latest_day(state: PatientState, action: Action) -> date:

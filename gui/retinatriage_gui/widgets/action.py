@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
 from retinatriage.care.result import Action
+from retinatriage.inputs.typed_dates import with_dates_spelled
 from retinatriage_gui.widgets.parts import button, column, hold_lines, label, row, say, set_role
 
 MORE_WIDTH = 60
@@ -43,9 +44,9 @@ class ActionBanner(QFrame):
         set_role(self, action.level)
         set_role(self.level, f"{action.level}-chip")
         self.level.setText(action.level.upper())
-        self.text.setText(action.text)
-        self.reason.setText(action.reasons[0] if action.reasons else "")
-        self.setAccessibleName(f"{action.level}: {action.text}")
+        self.text.setText(with_dates_spelled(action.text))
+        self.reason.setText(with_dates_spelled(action.reasons[0]) if action.reasons else "")
+        self.setAccessibleName(f"{action.level}: {self.text.text()}")
         self._unfold()
 
     def _unfold(self) -> None:
@@ -54,5 +55,5 @@ class ActionBanner(QFrame):
         folded_text = f"{len(others)} more" if others else "Sources"
         self.more.setText("Less" if unfolded else folded_text)
         self.more.setVisible(bool(others or sources))
-        say(self.other_reasons, "\n".join(f"• {reason}" for reason in others) if unfolded else "")
-        say(self.sources, f"Sources: {'; '.join(sources)}." if unfolded and sources else "")
+        say(self.other_reasons, "\n".join(f"• {with_dates_spelled(reason)}" for reason in others) if unfolded else "")
+        say(self.sources, with_dates_spelled(f"Sources: {'; '.join(sources)}.") if unfolded and sources else "")

@@ -15,6 +15,7 @@ from retinatriage.inputs.catalogue import CATALOGUE, EYE_GRADES, GRADES_WITH_RET
 from retinatriage.inputs.checking import Checked
 from retinatriage.inputs.kinds import Text
 from retinatriage.inputs.vision import PER_EYE
+from retinatriage.records.text import LONGEST_NOTE
 from retinatriage.settings import Settings
 from retinatriage_gui.widgets.field_grid import FieldGrid
 from retinatriage_gui.widgets.field_kinds import field_for
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from retinatriage_gui.widgets.vision import VisionSection
 
 NARROWEST, WIDE_FROM = 420, 580
-LONGEST_NOTE = 2000
 DIABETES = ("age", "sex", "diabetes_type", "diabetes_years", "diagnosis_date", "insulin", "pregnant", "delivery_date")
 MEASUREMENTS = ("hba1c", "systolic_bp", "diastolic_bp", "hemoglobin", "urine_acr", "bun")
 EARLIER_EXAMS = (

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtPrintSupport import QPrinter
 from PySide6.QtWidgets import QDialog, QWidget
 
@@ -15,7 +16,8 @@ from retinatriage_gui.widgets.parts import STRETCH, Item, button, column, frame,
 from retinatriage_gui.widgets.printing import chosen_printer
 from retinatriage_gui.worker import Latest
 
-WIDTH, SIDE_WIDTH = 1180, 330
+WIDTH, SIDE_WIDTH, GAP = 1180, 330, 12
+NARROWEST_PAGE = 300
 REDRAW_AFTER_MS = 250
 
 
@@ -39,7 +41,8 @@ class PaperDialog(QDialog):
         buttons = row(button("Close", self.reject), STRETCH, self.save_button, self.print_button)
         side = frame(column(scrolling(self._fields), self.problem, self.status, buttons))
         side.setFixedWidth(SIDE_WIDTH)
-        self.setLayout(row(side, scrolling(page), gap=12, margins=(12, 12)))
+        self.page_area = scrolling(page)
+        self.setLayout(row(side, self.page_area, gap=GAP, margins=(GAP, GAP)))
         self.print_button.setDefault(True)
         self.print_button.setFocus()
         self.resize(min(WIDTH, self.screen().availableGeometry().width() - 40), parent.window().height() - 40)
@@ -63,6 +66,16 @@ class PaperDialog(QDialog):
     def when_ready(self, send: Callable[[], object]) -> None:
         """Call `send`, unless something has to be settled first."""
         send()
+
+    def room_for_page(self) -> int:
+        """Return the width at which a page needs no sideways scrolling."""
+        edges = self.page_area.verticalScrollBar().sizeHint().width() + 2 * self.page_area.frameWidth()
+        return max(self.width() - SIDE_WIDTH - 3 * GAP - edges, NARROWEST_PAGE)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.oldSize().isValid() and event.oldSize().width() != event.size().width():
+            self.redraw_soon()
 
     def redraw_soon(self) -> None:
         """Wait for a pause in the typing."""

@@ -68,11 +68,11 @@ class Preview(PaperDialog):
     def redraw(self) -> None:
         def draw() -> QImage | RefusedError:
             try:
-                return _image(figure, SCREEN_DPI * ratio)
+                return _image(figure, room, ratio)
             except RefusedError as error:
                 return error
 
-        figure, ratio = self._figure(), self.devicePixelRatio()
+        figure, room, ratio = self._figure(), self.room_for_page(), self.devicePixelRatio()
         self._latest.run(draw, self._show)
 
     def print_on(self, printer: QPrinter) -> None:
@@ -135,9 +135,10 @@ def _goal_fields(assessment: Assessment) -> dict[str, Line]:
     }
 
 
-def _image(draw: Callable[[], "Figure"], dpi: float) -> QImage:
+def _image(draw: Callable[[], "Figure"], room: int, pixel_ratio: float) -> QImage:
+    """Draw a page at its true size, or as wide as there is room."""
     figure = draw()
-    figure.set_dpi(dpi)
+    figure.set_dpi(min(SCREEN_DPI, room / figure.get_figwidth()) * pixel_ratio)
     return as_image(figure)
 
 

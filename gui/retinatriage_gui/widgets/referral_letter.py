@@ -32,7 +32,7 @@ AS_PLANNED = "As the plan says"
 OWN_URGENCY = {"refer": "Within 4 weeks", "urgent": "Urgently, within a week"}
 NEEDS_A_REASON = "No rule refers this patient. Type your reason, and the letter refers them."
 MARKS_AS_SENT = "Printing or saving marks the referral as sent."
-PAGE_SIZE = 770, 1025
+PAGE_WIDTH, PAGE_HEIGHT = 770, 1025
 NOTE_HEIGHT = 70
 
 
@@ -173,9 +173,10 @@ class ReferralLetter(PaperDialog):
             say(self.problem, "")
         while len(self.sheets) < len(document):
             self.sheets.append(view := SheetView())
-            view.setFixedSize(*PAGE_SIZE)
             self._pages.addWidget(view)
+        width = min(PAGE_WIDTH, self.room_for_page())
         for place, view in enumerate(self.sheets):
+            view.setFixedSize(width, width * PAGE_HEIGHT // PAGE_WIDTH)
             view.show_sheet(document[place] if place < len(document) else None)
             view.setVisible(place < len(document))
 

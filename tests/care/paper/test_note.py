@@ -12,7 +12,7 @@ def test_the_note_gives_the_values_then_the_risks_then_the_action(assessed):
     assert note(assessed(), "T-1", "<b>测试</b>", {"hba1c": date(2026, 1, 5)}).splitlines() == [
         "Diabetic eye triage, 15 Jun 2026: <b>测试</b>, ID T-1",
         "Diabetes for 12 years; HbA1c 75 mmol/mol (5 Jan 2026); BP systolic 148 mmHg.",
-        "Estimated risk: any retinopathy 35%; referable retinopathy 7%.",
+        "Estimated risk: any retinopathy 35 in 100; referable retinopathy 7 in 100.",
         f"Action (due): Book an eye exam now. {assessed().action.reasons[0]}",
     ]
 

@@ -47,6 +47,7 @@ def test_every_input_is_on_the_one_page(full, text_of):
     text = text_of(report(full))
     assert full.inputs.keys() == CATALOGUE.keys()
     reworded = {"birth_date": "Born 1 Jan 1966", "known_oedema": "Macular oedema yes"}
+    reworded["previous_exam_clear"] = "The exam before clear"
     reworded |= dict.fromkeys(("last_exam_grade", "right_grade", "left_grade"), "Retinopathy ungradable ungradable")
     symptoms = with_dates_spelled(described(full.inputs))
     reworded |= dict.fromkeys((*SYMPTOMS, *SYMPTOM_DETAILS), f"{symptoms}; also gradual symptoms")

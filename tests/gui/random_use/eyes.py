@@ -14,6 +14,7 @@ from retinatriage.care.assessment import assess_checked
 from retinatriage.care.encounter import read_encounter
 from retinatriage.care.paper import note
 from retinatriage.care.plan import patient_state
+from retinatriage.inputs.typed_dates import with_dates_spelled
 from retinatriage.models.library import load_model
 from retinatriage.plots.sketch import Bar
 from retinatriage_gui.pages.patients.chart import ChartView
@@ -129,8 +130,8 @@ class Eyes:
                 self.seen["eyes" if result.assessment.is_by_eye else "waterfall"] += 1
         assert outcomes or not result.waterfall.isVisible(), "a waterfall is shown without a score"
         if result.assessment and result.action.isVisible():
-            assert result.assessment.action.text in text, "the banner shows another action"
-            assert result.assessment.action.reasons[0] in text, "the banner shows another reason"
+            assert with_dates_spelled(result.assessment.action.text) in text, "the banner shows another action"
+            assert with_dates_spelled(result.assessment.action.reasons[0]) in text, "the banner shows another reason"
 
     def _check_form(self, settled):
         given, shown = self._given(), self.page.result.assessment

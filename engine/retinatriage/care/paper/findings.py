@@ -18,7 +18,15 @@ from retinatriage.inputs.typed_dates import Period, period_of, spelled, with_dat
 from retinatriage.inputs.vision import DEFICITS, EYES, PER_EYE, Eye
 
 NOT_RECORDED = "not recorded"
-_SAID_WITH_THE_EYES = {*PER_EYE, *EYE_GRADES, "last_exam_date", "last_exam_grade", "known_oedema"}
+EXAM_BEFORE = "The exam before"
+_SAID_WITH_THE_EYES = {
+    *PER_EYE,
+    *EYE_GRADES,
+    "last_exam_date",
+    "last_exam_grade",
+    "known_oedema",
+    "previous_exam_clear",
+}
 _OEDEMA = {True: "yes", False: "no", None: NOT_RECORDED}
 
 
@@ -115,8 +123,12 @@ class Findings:
         examined = self.when("last_exam_date")
         rows = [*self.exam_rows(), *self.sight_rows(conversions)]
         if any(len(row) > len(EYES) for row in rows):
+            # One result for both stands under the right eye's head.
+            rows = [(row[0], "none in either eye") if row[1:] in (("no",), ("none",)) else row for row in rows]
             rows.insert(0, ("", "Right eye", "Left eye"))
         undated = f"date {NOT_RECORDED}" if self.eye_grades or self.typed("last_exam_grade") else "none on record"
+        if clear := self.typed("previous_exam_clear"):
+            rows.append((EXAM_BEFORE, "clear in both eyes" if clear == "yes" else "not clear"))
         return [("Last eye exam", examined or undated), *rows]
 
     def symptoms(self) -> str:

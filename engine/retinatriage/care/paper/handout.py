@@ -107,7 +107,10 @@ def _action(assessment: Assessment, words: Words) -> str:
     action = assessment.action
     assert action.next_exam  # `handout` has refused the one action that has none.
     timing = "later" if action.next_exam > assessment.date else "now"
-    return str(words[f"{action.level}_{timing}"]).format(date=_day(action.next_exam, words))
+    said = str(words[f"{action.level}_{timing}"]).format(date=_day(action.next_exam, words))
+    if assessment.under_a_specialist and action.level not in REFERRALS:
+        return f"{words['keep_specialist']} {said}"
+    return said
 
 
 def _where_to_go(letterhead: Letterhead, words: Words) -> str:

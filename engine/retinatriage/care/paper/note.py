@@ -5,12 +5,10 @@ from datetime import date
 
 from retinatriage.care.paper.findings import Findings
 from retinatriage.care.result import REFERRALS, Assessment
-from retinatriage.care.wording import WITHOUT_RECORD, count_in_100
+from retinatriage.care.wording import WITHOUT_RECORD, short_count
 from retinatriage.inputs.typed_dates import spelled, with_dates_spelled
 from retinatriage.inputs.vision import DISTANCE_ACUITIES, EYES, PER_EYE
 from retinatriage.models.course.outcomes import FORECASTS, forecasts_of
-
-_SIGNS = {"under": "<", "about": "", "over": ">"}
 
 
 def note(assessment: Assessment, patient_id: str = "", name: str = "", dates: Mapping[str, date] | None = None) -> str:
@@ -75,14 +73,9 @@ def _risks(assessment: Assessment) -> str:
     parts = []
     for outcome in assessment.outcomes_of(None) or assessment.present:
         estimate = assessment.outcomes[outcome]
-        parts.append(f"{estimate.label[0].lower()}{estimate.label[1:]} {_short(estimate.risk)}")
+        parts.append(f"{estimate.label[0].lower()}{estimate.label[1:]} {short_count(estimate.risk)} in 100")
         if outcome in assessment.forecast_outcomes[:1]:
             furthest = forecasts_of(outcome)[-1]
-            parts[-1] += f" ({_short(assessment.outcomes[furthest].risk)} within {FORECASTS[furthest].period})"
+            parts[-1] += f" ({short_count(assessment.outcomes[furthest].risk)} within {FORECASTS[furthest].period})"
     caution = " (less certain for this patient)" if set(assessment.warnings) - {WITHOUT_RECORD} else ""
     return f"Estimated risk{caution}: {'; '.join(parts)}."
-
-
-def _short(risk: float) -> str:
-    count, bound = count_in_100(risk)
-    return f"{_SIGNS[bound]}{count}%"

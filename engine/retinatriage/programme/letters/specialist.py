@@ -1,21 +1,25 @@
 """What a referral letter tells the specialist. A line with tabs is a row of a table."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date
 
-from retinatriage.care.paper.findings import NOT_RECORDED, Findings
+from retinatriage.care.exams import held_on, last_exam
+from retinatriage.care.observations import Observation, observations
+from retinatriage.care.paper.findings import EXAM_BEFORE, NOT_RECORDED, Findings
 from retinatriage.care.record import Chart
 from retinatriage.care.referrals import clinicians_key
 from retinatriage.care.result import Action
 from retinatriage.care.rulebook import rulebook
-from retinatriage.care.rules import referral_deadline
+from retinatriage.care.rules import referral_deadline, with_inexact_deadline
 from retinatriage.care.state import Cause, PatientState
-from retinatriage.care.values import is_measurement
-from retinatriage.inputs.catalogue import CATALOGUE, GRADES_WITH_RETINOPATHY
+from retinatriage.care.values import ANSWER_DAYS, history_of, is_measurement
+from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.typed_dates import spelled, with_dates_spelled
-from retinatriage.inputs.vision import EYES
 from retinatriage.programme.letters.columns import address_of, language_of
 
 TO_FILL_IN = "_" * 28
+EARLIER_EXAMS = 3
 _VALUES = ("urine_acr", "creatinine", "hemoglobin")
 _CONDITIONS = ("hypertension", "nephropathy", "neuropathy", "stroke")
 
@@ -40,16 +44,20 @@ def identifiers(chart: Chart, state: PatientState, patient_id: str) -> list[str]
 
 
 def urgency(state: PatientState, action: Action) -> str:
-    assert state.referral
-    deadline, causes = referral_deadline(state), state.referral.causes
+    deadline = referral_deadline(state)
     if state.yes("sudden_symptoms"):
         return "Emergency: to be seen the same day."
     level = "Urgent" if action.level == "urgent" else "Referral"
-    if deadline < state.today and any(cause.finding.period for cause in causes if cause.finding.due == deadline):
-        return f"{level}, possibly overdue: to be seen as soon as possible."
+    if deadline < state.today and (inexact := with_inexact_deadline(state)):
+        overdue = "overdue" if inexact.is_surely_overdue(state.today) else "possibly overdue"
+        return f"{level}, {overdue}: to be seen as soon as possible."
     if deadline < state.today:
         return f"{level}, overdue: to be seen as soon as possible. It was due by {spelled(deadline)}."
-    return f"{level}: to be seen {'today' if deadline == state.today else f'by {spelled(deadline)}'}."
+    # The plan's day is earlier than the referral's own if an eye exam is due as well.
+    due = min(deadline, action.next_exam or deadline)
+    if due == state.today < deadline:
+        return f"{level}: to be seen now, as an eye exam is also due, and by {spelled(deadline)} at the latest."
+    return f"{level}: to be seen {'today' if due == state.today else f'by {spelled(due)}'}."
 
 
 def reasons(chart: Chart, state: PatientState, note: str = "") -> str:
@@ -70,12 +78,7 @@ def _cause_in_words(cause: Cause) -> str:
     name, rule = cause.finding.rule, rulebook().rules.get(cause.finding.rule)
     if not rule or name.endswith("drop"):
         return with_dates_spelled(cause.finding.reason)
-    if name in GRADES_WITH_RETINOPATHY:
-        label = f"{name} retinopathy"
-    elif (eye := name.partition("_")[0]) in EYES and name.endswith(GRADES_WITH_RETINOPATHY):
-        label = f"{name.partition('_')[2]} retinopathy in the {eye} eye, beside a treated one"
-    else:
-        label = "retina could not be graded" if name == "ungradable" else rule.label
+    label = "retina could not be graded" if name == "ungradable" else rule.label
     start, period = cause.finding.start, cause.finding.period
     found = f" ({period.spelled if period else spelled(start)})" if start else ""
     return f"{label[0].upper()}{label[1:]}{found}"
@@ -84,13 +87,20 @@ def _cause_in_words(cause: Cause) -> str:
 def findings(chart: Chart, state: PatientState) -> str:
     known = Findings(state.entries, state.dates, state.today, state.oedema)
     rows = [("Symptoms", known.symptoms() or NOT_RECORDED), *known.eye_table(conversions=False)]
+    observed = observations(chart, state.today)
+    if earlier := _earlier_exams(observed, state):
+        rows = [*(cells for cells in rows if cells[0] != EXAM_BEFORE), ("Earlier, worse eye", earlier)]
     if "known_oedema" not in state.entries and known.exam_rows():
         rows.append(("Macular oedema", NOT_RECORDED))
     if not any(name.endswith("_acuity") for name in state.entries):
         rows.append(("Acuity", NOT_RECORDED))
     if state.yes("stable_treated"):
         rows.append(("Treatment", "treated, and stable"))
-    lines = [*(row(*cells) for cells in rows), "", *(row(*cells) for cells in _health(known, state) if cells[1])]
+    lines = [
+        *(row(*cells) for cells in rows),
+        "",
+        *(row(*cells) for cells in _health(known, state, observed) if cells[1]),
+    ]
     if any(map(is_measurement, state.entries)):
         lines += ["", "A value’s date is that of the test or, where that is unknown, the day it was recorded."]
     if chart.unconfirmed:
@@ -98,14 +108,33 @@ def findings(chart: Chart, state: PatientState) -> str:
     return "\n".join(lines).rstrip("\n")
 
 
-def _health(known: Findings, state: PatientState) -> Iterator[tuple[str, str]]:
+def _earlier_exams(observed: Sequence[Observation], state: PatientState) -> str:
+    """Give the worse eye's grade at the last few exams before the one that the table shows."""
+    last, by_day = str(state.day("last_exam_date") or ""), defaultdict[str, list[Observation]](list)
+    for exam in observed:
+        if exam.typed("last_exam_grade") and "" < held_on(exam) < last:
+            by_day[held_on(exam)].append(exam)
+    exams = filter(None, (last_exam(by_day[day]) for day in sorted(by_day, reverse=True)[:EARLIER_EXAMS]))
+    said = (f"{exam.typed('last_exam_grade')} ({exam.typed('last_exam_date')})" for exam in exams)
+    return with_dates_spelled(", ".join(said))
+
+
+def _fall_in_hba1c(observed: Sequence[Observation], fell: date) -> str:
+    tests = [(fact.entry, fact.day) for fact in history_of(observed)["hba1c"] if fact.entry]
+    before = (test for test in tests if 0 < (fell - test[1]).days <= ANSWER_DAYS)
+    highest, then = max(before, key=lambda test: test[0].value)
+    lowered = next(entry for entry, day in reversed(tests) if day == fell)
+    return f"fell from {highest.shown} ({spelled(then)}) to {lowered.shown} ({spelled(fell)})"
+
+
+def _health(known: Findings, state: PatientState, observed: Sequence[Observation]) -> Iterator[tuple[str, str]]:
     insulin = {"yes": "on insulin", "no": "not on insulin"}.get(known.typed("insulin"), "")
     yield "Diabetes", ", ".join(filter(None, (known.typed("diabetes_type"), known.duration(), insulin)))
     if "pregnancy" in state.circumstances:
         yield "Pregnant", f"yes, due {due}" if (due := known.when("delivery_date")) else "yes"
     yield "HbA1c", known.dated("hba1c") if "hba1c" in known.entries else NOT_RECORDED
-    if "hba1c_fall" in state.circumstances:
-        yield "HbA1c change", "has fallen by 2 points (22 mmol/mol) or more within a year"
+    if fell := state.circumstances.get("hba1c_fall"):
+        yield "HbA1c change", _fall_in_hba1c(observed, fell)
     yield "Blood pressure", known.blood_pressure()
     yield from ((CATALOGUE[name].label, known.dated(name)) for name in _VALUES if name in known.entries)
     yield "Also has", ", ".join(CATALOGUE[name].in_sentence for name in _CONDITIONS if state.yes(name))
