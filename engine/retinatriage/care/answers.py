@@ -22,7 +22,7 @@ from retinatriage.models.course.forecaster import Forecaster, forecaster_for
 from retinatriage.models.course.outcomes import FORECASTS, REFERABLE, present_outcome
 from retinatriage.models.estimate import Estimate
 from retinatriage.models.onset import age_for_onset
-from retinatriage.models.pack import Pack
+from retinatriage.models.pack import UNREAD, Pack
 from retinatriage.models.skill import has_skill, what_would_help
 from retinatriage.settings import Settings
 
@@ -152,6 +152,7 @@ def answer(given: Checked, pack: Pack) -> Answer:
     numbers = {name: number for name in eyes.inputs_of(pack) if (number := given.number(name)) is not None}
     if "age" in numbers and pack.takes_onset:
         numbers["age"] = float(age_for_onset(given.number))
+    numbers |= dict.fromkeys(given.unclear.intersection(pack.informative_blanks) - numbers.keys(), UNREAD)
     unskilled: set[str] = set()
     if pack.card.skills:
         passed = shown(pack, {name: np.array([name in numbers]) for name in eyes.inputs_of(pack)})
@@ -189,7 +190,8 @@ def cautions(given: Checked, pack: Pack) -> Iterator[str]:
 
 def blanks_as_signs(given: Checked, pack: Pack) -> Iterator[str]:
     """Say which blanks have moved the score, if any."""
-    if labels := [CATALOGUE[name].in_sentence for name in pack.informative_blanks if given.number(name) is None]:
+    blanks = (name for name in pack.informative_blanks if given.number(name) is None and name not in given.unclear)
+    if labels := [CATALOGUE[name].in_sentence for name in blanks]:
         yield (
             f"Left blank: {', '.join(labels)}. This model takes a blank there as not measured, which moves the score. "
             "Enter any that was measured."

@@ -8,12 +8,12 @@ from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.own import OwnInput, name_for
 from retinatriage.inputs.own_cells import read_own_cell
 
-_OF_A_RUNNING_COUNT = {"overdue", "due", "since", "until", "ago", "waiting"}
+_OF_A_RUNNING_COUNT, _SHORT_TIMES = {"due", "since", "until", "ago", "waiting"}, {"days", "weeks"}
 _OF_A_PLACE_IN_THE_LIST = {"row", "line", "no", "n", "number", "index", "rank", "position"}
 
 
 def all_values(row: ImportedRow) -> Mapping[str, ImportedValue]:
-    """Return a row's values, with its other cells read as the inputs of the packs that are loaded."""
+    """Return a row's values, with its other cells read as the inputs of the packs that are installed."""
     if not (row.other_cells and CATALOGUE.own):
         return row.values
     values = dict(row.values)
@@ -22,7 +22,7 @@ def all_values(row: ImportedRow) -> Mapping[str, ImportedValue]:
         if header is None:
             continue
         text = row.other_cells[header]
-        value = _read(own, text)
+        value = _read(own, f"{text} {own.other_unit(header)}".strip())
         is_unreadable = not isinstance(value, str) and not value[0]
         # Words under “Ethnicity” are the app's input, and no slip in a pack's codes for it.
         if value and not (is_unreadable and text == row.values.get("ethnicity")):
@@ -32,20 +32,25 @@ def all_values(row: ImportedRow) -> Mapping[str, ImportedValue]:
 
 def steady_cells(row: ImportedRow) -> dict[str, str]:
     """Return a row's other cells, less those that change with every export, as “Days overdue” does."""
-    return {header: text for header, text in row.other_cells.items() if not _is_counter(header)}
+    return {
+        header: text
+        for header, text in row.other_cells.items()
+        if not _is_counter(header) or any(own.is_under(header) for own in CATALOGUE.own.values())
+    }
 
 
 @lru_cache(2**10)
 def _is_counter(header: str) -> bool:
     words = set(name_for(header).split("_")) - {""}
-    return words <= _OF_A_PLACE_IN_THE_LIST or not words.isdisjoint(_OF_A_RUNNING_COUNT)
+    counts_time = "overdue" in words or bool(words & _SHORT_TIMES and words & _OF_A_RUNNING_COUNT)
+    return counts_time or words <= _OF_A_PLACE_IN_THE_LIST
 
 
 @lru_cache(2**12)
 def _header_of(own: OwnInput, headers: tuple[str, ...]) -> str | None:
     """Find an input's column. Of several, the one that it was learnt from counts."""
     fitting = [header for header in headers if own.is_under(header)]
-    return own.header if own.header in fitting else next(iter(fitting), None)
+    return min(fitting, key=lambda header: (header != own.header, bool(own.other_unit(header))), default=None)
 
 
 @lru_cache(2**16)

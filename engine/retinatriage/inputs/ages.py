@@ -8,9 +8,9 @@ YOUNGEST_AGE = 18
 END_OF_YOUTH = 30
 """A band that starts under 18 and ends by this age may well hold a child. A wider one says no more than a blank."""
 
+_GROUPING = r"band|bracket|bin(?:ned)?|cat(?:egory)?|class|code|group|grp|range|grupo|gruppe|faixa|tranche"
 _BESIDE_AGE = (
-    r"(?:patient|pt|current|in|at|of|de|d|years?|yrs?|visit|exam|screening|baseline|index|encounter"
-    r"|band|bracket|bin(?:ned)?|cat(?:egory)?|class|code|group|grp|range|grupo|gruppe|faixa|tranche)"
+    rf"(?:patient|pt|current|in|at|of|de|d|years?|yrs?|visit|exam|screening|baseline|index|encounter|{_GROUPING})"
 )
 _AGE = re.compile(rf"{_BESIDE_AGE}*(?:age|edad|idade|etaria|alters?){_BESIDE_AGE}*")
 _NUMBER = r"([0-9]+(?:\.[0-9]+)?)"
@@ -23,6 +23,11 @@ _CHILD = re.compile(r"child(?:ren)?|pa?ediatric|minor|adolescent|teen(?:ager)?")
 def names_the_age(name: str) -> bool:
     """Tell whether an input's name means the patient's age today, as `age_group` does and `age_at_onset` does not."""
     return bool(_AGE.fullmatch(name.replace("_", "")))
+
+
+def names_a_grouping(name: str) -> bool:
+    """Tell whether the numbers under a name of age are codes for bands, as under `age_category`."""
+    return bool(re.search(_GROUPING, name))
 
 
 def is_young_band(text: str) -> bool:

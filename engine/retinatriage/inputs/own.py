@@ -4,15 +4,18 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from retinatriage.inputs.ages import YOUNGEST_AGE, is_young_band, names_the_age
+from retinatriage.inputs.ages import YOUNGEST_AGE, is_young_band, names_a_grouping, names_the_age
+from retinatriage.inputs.bands import band_holds
 from retinatriage.inputs.kinds import NO_YES, YES_NO_SPELLINGS, Choice, Entry, Quantity
-from retinatriage.inputs.numbers import split_number
+from retinatriage.inputs.numbers import is_bare, split_number
 from retinatriage.inputs.text import LONGEST_TEXT, UnreadableError, fold
 from retinatriage.inputs.units import Unit
 
 MOST_OPTIONS = 30
 LONGEST_NAME = 40
 LARGEST = 1e20
+WITH_UNIT = re.compile(r"(.+?)\s*[(\[]([^=]{1,20})[)\]]")
+"""A header, as its words and what its brackets hold."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,22 @@ class OwnQuantity(Quantity):
 
 
 @dataclass(frozen=True)
-class AgeBands(Choice):
+class Bands(Choice):
+    """A number is read as the one band that holds it."""
+
+    def read(self, text: str) -> Entry:
+        try:
+            return super().read(text)
+        except UnreadableError:
+            number = split_number(text) if is_bare(text) else None
+            holding = [option for option in self.options if number and band_holds(option, number.value)]
+            if len(holding) != 1:
+                raise
+            return super().read(holding[0])
+
+
+@dataclass(frozen=True)
+class AgeBands(Bands):
     """A pack learns from adults, so a child's band is none of its options. It is read all the same."""
 
     def read(self, text: str) -> Entry:
@@ -82,13 +100,16 @@ class OwnInput:
             return OwnQuantity(self.name, self.label, (Unit(self.unit),), self.possible)
         if self.is_age:
             return AgeBands(self.name, self.label, self.options)
+        if self.ordered:
+            return Bands(self.name, self.label, self.options)
         return Choice(self.name, self.label, self.options, YES_NO_SPELLINGS if self.options == NO_YES else {})
 
     @property
     def is_age(self) -> bool:
         """Whether it is the patient's age, in years or in bands."""
         in_years = fold(self.unit) in ("", "y", "yr", "yrs", "year", "years")
-        return in_years and self.options != NO_YES and names_the_age(self.name)
+        is_a_code = self.possible is not None and names_a_grouping(self.name)
+        return in_years and not is_a_code and self.options != NO_YES and names_the_age(self.name)
 
     def may_be_a_child(self, entry: Entry) -> bool:
         if not self.is_age:
@@ -98,7 +119,13 @@ class OwnInput:
     def is_under(self, header: str) -> bool:
         """Tell whether a header is the one that it was learnt from, its label or its name."""
         names = name_for(self.header), name_for(self.label), name_for(f"{self.label} {self.unit}"), self.name
-        return name_for(header) in filter(None, names)
+        stated = WITH_UNIT.fullmatch(header) if self.unit else None
+        return name_for(header) in filter(None, names) or bool(stated and name_for(stated[1]) == name_for(self.label))
+
+    def other_unit(self, header: str) -> str:
+        """Return the unit that a header states, if this input has another."""
+        stated = WITH_UNIT.fullmatch(header) if self.unit and header != self.header else None
+        return stated[2].strip() if stated and name_for(stated[2]) != name_for(self.unit) else ""
 
     def number(self, typed: str) -> float:
         """Return a value's number or its place among the options. NaN if it is none that the pack has learnt."""

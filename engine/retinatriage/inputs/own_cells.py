@@ -33,7 +33,7 @@ def _as_option(own: OwnInput, text: str) -> str:
     if own.options == NO_YES and (answer := yes_or_no(text)):
         return answer
     wanted = code(text)
-    return next((option for option in own.options if code(option) == wanted), text)
+    return next((option for option in own.options if wanted in map(code, (option, self_contained(option, ",")))), text)
 
 
 def _as_number(text: str, decimal_mark: str) -> str:

@@ -1,5 +1,6 @@
 """The packs that are installed: those bundled with the app, and those that the clinic added to its data folder."""
 
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -28,12 +29,14 @@ def is_bundled(model_id: str) -> bool:
 
 
 def load_model(model_id: str) -> Pack:
-    """Read an installed pack, and make its own inputs known to the catalogue."""
-    if (path := _paths().get(model_id)) is None:
+    """Read an installed pack, and make the own inputs of all known, so that no plan depends on which was read first."""
+    paths = _paths()
+    if model_id not in paths:
         raise RefusedError(f"There is no model “{model_id}”. Those installed are {', '.join(model_ids())}.")
-    pack = _read(path, path.stat().st_mtime_ns)
-    CATALOGUE.declare(pack.own_inputs)
-    return pack
+    for path in sorted(path for path in paths.values() if path.parent != BUNDLED):
+        with suppress(RefusedError, OSError):
+            CATALOGUE.declare(_read(path, path.stat().st_mtime_ns).own_inputs)
+    return _read(paths[model_id], paths[model_id].stat().st_mtime_ns)
 
 
 def can_serve(pack: Pack) -> bool:
@@ -86,6 +89,8 @@ def remove_model(model_id: str) -> None:
     if model_id in (settings.model, settings.superseded):
         change_settings(model=Settings.model)
     _paths()[model_id].unlink()
+    CATALOGUE.own = {}
+    load_model(Settings.model)
 
 
 def _refuse_rival_inputs(pack: Pack) -> None:
@@ -107,6 +112,6 @@ def _paths() -> dict[str, Path]:
     return {path.stem: path for folder in (home() / ADDED_MODELS, BUNDLED) for path in folder.glob(f"*{SUFFIX}")}
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def _read(path: Path, changed: int) -> Pack:
     return read_pack(path)

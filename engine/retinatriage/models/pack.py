@@ -37,6 +37,10 @@ TRIED_VALUES = 16
 SWING_ROWS = 32
 """How many reference rows stand in for the other blanks meanwhile, unless all members are additive."""
 TAIL = 0.025
+RANGE_MARGIN = 0.25
+"""A card's range leaves out the extreme patients. This share of its width, on each side, makes room for them."""
+UNREAD = -np.inf
+"""In a row, for an informative input that was measured but could not be read. It is unknown, and no blank."""
 MOST_OUTCOMES = 16
 MOST_REFERENCE_ROWS = 512
 MOST_REFITS = 1000
@@ -189,21 +193,34 @@ class Pack(Struct, frozen=True, kw_only=True, dict=True):
         return next((own.spec for own in self.own_inputs if own.name == name), None) or CATALOGUE[name]
 
     def from_catalogue(self, rows: np.ndarray) -> np.ndarray:
-        """Turn rows of the catalogue's numbers into its own. Another pack may have added options, which are blanks."""
+        """Turn rows of the catalogue's numbers into its own. Another pack may have added options, which are unread.
+
+        An own number is held near the range that was learnt from, since its limits let a slip such as 999 through.
+        """
+        for own in (own for own in self.own_inputs if own.name in self.card.ranges):
+            rows, column = rows.copy(), self.inputs.index(own.name)
+            values, (low, high) = rows[..., column], self.card.ranges[own.name]
+            margin = RANGE_MARGIN * (high - low)
+            rows[..., column] = np.where(values == UNREAD, UNREAD, np.clip(values, low - margin, high + margin))
         for own in (own for own in self.own_inputs if own.options):
             places = [own.number(option) for option in CATALOGUE.own.get(own.name, own).options]
             rows, column = rows.copy(), self.inputs.index(own.name)
-            rows[..., column] = np.take([*places, np.nan], np.nan_to_num(rows[..., column], nan=-1).astype(int))
-        return self._marked(rows)
+            values = rows[..., column]
+            own_places = np.take([*places, np.nan], np.where(np.isfinite(values), values, -1).astype(int))
+            is_unread = np.isnan(own_places) & ~np.isnan(values) & (own.name in self.informative_blanks)
+            rows[..., column] = np.where(is_unread, UNREAD, own_places)
+        return rows
 
-    def _marked(self, rows: np.ndarray) -> np.ndarray:
+    def marked(self, rows: np.ndarray) -> np.ndarray:
+        """Return the rows with `NOT_MEASURED` for each informative blank, and NaN for what is `UNREAD`."""
         if not self.informative_blanks:
             return rows
-        return np.where(np.isnan(rows) & [name in self.informative_blanks for name in self.inputs], NOT_MEASURED, rows)
+        rows = np.where(np.isnan(rows) & [name in self.informative_blanks for name in self.inputs], NOT_MEASURED, rows)
+        return np.where(rows == UNREAD, np.nan, rows)
 
     def risks(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         """Return each outcome's risk for each row."""
-        rows = self._marked(rows)
+        rows = self.marked(rows)
         risks = {name: np.empty(len(rows)) for name in self.outcomes}
         # Complete rows go apart, since they need no reference population.
         blank = np.isnan(rows) @ self._varies
@@ -216,7 +233,7 @@ class Pack(Struct, frozen=True, kw_only=True, dict=True):
 
     def explain(self, row: np.ndarray) -> dict[str, Estimate]:
         """Return each outcome's risk for one row, with its range and its Shapley values."""
-        row = self._marked(row)
+        row = self.marked(row)
         known, blanks = list(compress(self.inputs, (~np.isnan(row)).tolist())), self.blanks(row)
         game, risks = self.game(row)
         swings = swings_of(self.tried_risks(self.tried_rows(row))) if blanks else np.empty((len(risks), 0))

@@ -125,6 +125,11 @@ class Lines:
                 if entry and (isinstance(entry.value, str) or not low <= entry.value <= high):
                     texts[place] = " ".join(cautions(Checked({name: entry}, {}, roster.today), pack))
             found.append(Coded(cells.codes, texts))
+        for name in pack.informative_blanks:
+            blank = f"{CATALOGUE[name].label} is blank, which this model takes as not measured."
+            found.append(
+                Coded(roster.cells(name).codes, ["" if any(cell) else blank for cell in roster.cells(name).values])
+            )
         return [(said, np.array(list(map(bool, said.values)))) for said in found if any(said.values)]
 
     @cached_property

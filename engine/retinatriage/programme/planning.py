@@ -14,6 +14,7 @@ from retinatriage.care.plan import patient_state
 from retinatriage.care.record import Chart
 from retinatriage.care.rulebook import rulebook
 from retinatriage.care.state import PatientState
+from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.models.course.outcomes import REFERABLE
 from retinatriage.models.library import load_model
 from retinatriage.programme import carrying, pathway
@@ -50,7 +51,9 @@ class Planner:
     def __init__(self, settings: Settings, today: date) -> None:
         self._settings, self._today, self._pack = settings, today, load_model(settings.model)
         pack = self._pack
-        facts = pack.id, pack.version, settings.guideline, settings.threshold, rulebook().revised, __version__
+        # A pack may be replaced by another of the same ID and version.
+        models = pack.id, pack.version, pack.inputs, pack.golden, sorted(CATALOGUE.own.items())
+        facts = models, settings.guideline, settings.threshold, rulebook().revised, __version__
         self.basis = sha256(repr(facts).encode()).hexdigest()[:16]
         """Names all that a plan depends on, beside the record and the day."""
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from retinatriage.care.answers import shown
 from retinatriage.care.wording import MAIN_REASONS
+from retinatriage.exchange.lists.columns import has_problem
 from retinatriage.exchange.lists.progress import Progress
 from retinatriage.exchange.lists.roster import Roster
 from retinatriage.inputs.checking import ONSET_AGE
@@ -15,7 +16,7 @@ from retinatriage.models.course.forecaster import forecaster_for
 from retinatriage.models.course.outcomes import ANY
 from retinatriage.models.eyes import EITHER, eyes_of, inputs_of, result_name, seen_from
 from retinatriage.models.onset import age_for_onset
-from retinatriage.models.pack import Pack
+from retinatriage.models.pack import UNREAD, Pack
 from retinatriage.programme.reasons import Reasons
 
 ROWS_AT_ONCE = 16_384
@@ -62,6 +63,8 @@ def rows_for(pack: Pack, roster: Roster, eye: Eye = "right") -> np.ndarray:
     rows = roster.numbers([seen_from(eye, name) for name in pack.inputs])
     if pack.takes_onset:
         rows[:, pack.inputs.index("age")] = age_for_onset(columns_of(roster))
+    for name in pack.informative_blanks:
+        rows[has_problem(roster.cells(seen_from(eye, name))), pack.inputs.index(name)] = UNREAD
     return pack.from_catalogue(rows)
 
 
@@ -80,14 +83,15 @@ def score_into(
         return
     all_rows, forecaster = rows_for(pack, roster), forecaster_for(pack)
     explained = ANY if forecaster else next(iter(pack.outcomes))
-    reasons = Reasons(pack, explained, all_rows[scored[:: len(scored) // ROWS_FOR_REASONS + 1]]) if explain else None
+    sample = pack.marked(all_rows[scored[:: len(scored) // ROWS_FOR_REASONS + 1]])
+    reasons = Reasons(pack, explained, sample) if explain else None
     for start in range(0, len(scored), ROWS_AT_ONCE):
         progress("Scoring", start / len(scored))
         part = scored[start : start + ROWS_AT_ONCE]
         rows, exam = all_rows[part], exams.take(part)
         risks = prevalence = pack.risks(rows)
         if reasons:
-            scores.reasons[part] = reasons.main(rows, prevalence[explained], exam)
+            scores.reasons[part] = reasons.main(pack.marked(rows), prevalence[explained], exam)
         if forecaster and threshold:
             risks = forecaster.risks(rows, prevalence, exam)
             days = forecaster.days_until(threshold[1], rows, prevalence, exam)

@@ -57,12 +57,14 @@ def test_numbers_beside_the_names_of_tests_may_be_no_results(listed):
 @pytest.mark.parametrize(
     ("note", "exclusion"),
     [
-        *((note, "hospice") for note in ("On hospice since May", "rang; palliative care", "Admitted to hospice")),
+        *((note, "hospice") for note in ("On hospice since May", "Palliative care.", "Admitted to hospice")),
         ("Moved away", "moved"),
         ("Do not call", "do not contact"),
         ("Under ophthalmology", "under care elsewhere"),
         ("Declined eye screening", "declined"),
         *((note, "") for note in ("Hospice discussed", "Palliative care - declined", "Rang his wife; hospice")),
+        *((note, "") for note in ("Do not call, text only", "Podiatry: transferred out", "Moved away, now back")),
+        *((note, "") for note in ("rang; palliative care", "Hospice (2019, discharged)", "Palliative care - ?")),
     ],
 )
 def test_a_note_excludes_a_patient_only_if_it_plainly_says_so(listed, note, exclusion):

@@ -28,14 +28,16 @@ _NOT_IN_CARE = re.compile(rf"(?i)\b(?:not|no longer) (?:on|in|under) \w+|^{RELAT
 
 
 def exclusion_in(text: str) -> Cell:
-    """Read a reason that a clause states. Any other mention of a hospice is a question, unless it is a relative's."""
+    """Read a note that is a reason and nothing else. Beside other words it may be qualified, and is a question."""
     clauses = [clause.strip() for clause in CLAUSE_BREAK.split(text) if clause.strip()]
     for clause, following in zip(clauses, [*clauses[1:], ""], strict=False):
         # After “Rang his wife”, a bare “hospice” may be about her.
         if names_a_relative(answer_words(clause)):
             break
         if (reason := _stated(clause)) and not _DENIAL.match(following):
-            return Cell(Entry(reason, reason))
+            if len(clauses) == 1 and "?" not in text:
+                return Cell(Entry(reason, reason))
+            return Cell(problem=f"“{text[:LONGEST_TEXT]}” may mean “{reason}”. Check before calling.")
     own = map(answer_words, CLAUSE_BREAK.split(affirmed(_NOT_IN_CARE.sub("", text))))
     if any(_HOSPICE.search(" ".join(words)) and not names_a_relative(words) for words in own):
         return Cell(problem=f"“{text[:LONGEST_TEXT]}” may mean hospice care. Check before calling.")

@@ -8,7 +8,7 @@ import numpy as np
 
 from retinatriage.exchange.lists.coded import Coded
 from retinatriage.exchange.lists.columns import SAMPLED, Column
-from retinatriage.exchange.lists.headers import IGNORE, recognise
+from retinatriage.exchange.lists.headers import ABOUT_THE_PERSON, IGNORE, recognise
 from retinatriage.exchange.lists.table import Table
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.inputs.cells import is_missing, tidy
@@ -28,7 +28,7 @@ def other_columns(table: Table) -> dict[str, Coded[str]]:
     for column in (each for each in table.columns if each.header not in table.sheet.hidden):
         header, texts = column.header, table.sheet.columns[column.header]
         if column.used and (own := CATALOGUE.own.get(column.meaning.name)):
-            key = header if own.is_under(header) else own.name
+            key = header if own.is_under(header) and not own.other_unit(header) else own.name
         elif _is_free(column, texts, unused) and _may_be_an_input(texts):
             key = header
         else:
@@ -49,7 +49,10 @@ def _is_free(column: Column, texts: Coded[str], unused: set[str]) -> bool:
     if column.passed_over:
         return False
     if column.answer:
-        return column.answer.name == IGNORE and recognise(column.header) is not None
+        known = recognise(column.header) if column.answer.name == IGNORE else None
+        if known and known.name == "ethnicity":
+            return all(text.isdigit() or is_missing(text) for text in texts.values[:SAMPLED])
+        return known is not None and known.name not in ABOUT_THE_PERSON
     name = column.meaning.name
     is_coded = isinstance(CATALOGUE.get(name), Choice) and any(map(str.isdigit, texts.values[:SAMPLED]))
     return column.header in unused or is_coded or name == "ethnicity"

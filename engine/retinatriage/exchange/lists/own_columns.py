@@ -22,9 +22,13 @@ def own_meanings(sheet: Sheet, needed: Collection[str], told: Mapping[str, Meani
     found: dict[str, Meaning] = {}
     placed = {*TARGETS, *(meaning.name for meaning in told.values())}
     for own in (own for name, own in CATALOGUE.own.items() if name in needed and name not in placed):
-        for header, texts in sheet.columns.items():
-            if header not in told and own.is_under(header) and (not recognise(header) or _fits(own, texts)):
-                found[header] = Meaning(own.name)
+        fitting = [
+            header
+            for header, texts in sheet.columns.items()
+            if header not in told and own.is_under(header) and (not recognise(header) or _fits(own, texts))
+        ]
+        in_its_unit = [header for header in fitting if not own.other_unit(header)]
+        found |= dict.fromkeys(in_its_unit or fitting, Meaning(own.name))
     return found
 
 
@@ -36,6 +40,8 @@ def read_own(raw: RawColumn) -> Column:
     own = CATALOGUE.own[raw.meaning.name]
     if fold(raw.meaning.unit) not in ("", fold(own.unit)):
         raise raw.refuse(own.unit or "nothing")
+    if (other := own.other_unit(raw.header)) and not raw.meaning.unit:
+        return raw.ask(f"the model takes {own.label} in {own.unit}, and converts nothing from {other}.", (own.unit,))
     return Column(raw.header, Meaning(own.name, own.unit), {own.name: own_cells(own, raw.texts)})
 
 

@@ -24,7 +24,7 @@ from retinatriage.inputs.cells import Cell, code, is_missing, tidy, yes_or_no
 from retinatriage.inputs.dates import read_day
 from retinatriage.inputs.kinds import NO_YES, Choice, Text
 from retinatriage.inputs.numbers import find_decimal_mark, is_bare, split_number, without_flag
-from retinatriage.inputs.own import LARGEST, LONGEST_NAME, MOST_OPTIONS, OwnInput, name_for
+from retinatriage.inputs.own import LARGEST, LONGEST_NAME, MOST_OPTIONS, WITH_UNIT, OwnInput, name_for
 from retinatriage.inputs.text import LONGEST_TEXT, fold
 from retinatriage.models.pack import MOST_OWN_INPUTS, RESERVED_NAMES
 from retinatriage.training.datasets import column_checks
@@ -40,7 +40,7 @@ HEADROOM = 3
 
 _SETTING = re.compile(rf"(.*)=\s*{PREDICTOR}\s*(?::(.*))?", re.IGNORECASE)
 _BAND = re.compile(r"(?:[<>≤≥]=?|under|over)[0-9.]+|[0-9.]+(?:\+|(?:-|–|to)[0-9.]+)|[\[(][0-9.]+[-,][0-9.]+[\])]")
-_WITH_UNIT = re.compile(r"(.+?)\s*[(\[]([^=]{1,20})[)\]]")
+_POSTCODE = re.compile(r"(?i)\b(?:zip|plz|post(?:al)?[ _]?code|zip[ _]?code|c[oó]digo postal|code postal)\b")
 _EYE_CARE = re.compile(r"cataract|glaucoma|refracti|ophthalm|fundus|macul[ao]|retin(?:a|op)|vitre|laser|vegf", re.I)
 _OF_ETHNICITY = re.compile(
     r"(?:ethni|etni|racia|hispan|indigen|aborigin|ancestr)\w*|races?|race?eth\w*|eth|raza|raça|rasse"
@@ -165,11 +165,12 @@ def _number(own: OwnInput, cell: Cell) -> float:
 
 
 def _candidates(table: Table, wanted: Wanted, settled: Collection[str]) -> Iterator[str]:
+    unread = table.sheet.unread_parts({column.header: column.meaning for column in table.columns})
     for column in table.columns:
         header, name = column.header, column.meaning.name
         is_free = name == "ethnicity" or (name == IGNORE and not column.doubt)
         is_for_groups = column.answer is not None and column.answer.name == "ethnicity"
-        if header in settled or header in table.sheet.used_up or not is_free:
+        if header in settled or header in unread or not is_free:
             continue
         if header in wanted.named or (wanted.everything and not is_for_groups):
             yield header
@@ -189,6 +190,8 @@ def _alarm(header: str, texts: Coded[str], kept: np.ndarray, y: np.ndarray, is_n
     says_id = (meaning and meaning.name == "patient_id") or {"id", "mrn"} & {*name_for(header).split("_")}
     if says_id and len(texts.values) > MOST_OPTIONS and not is_named:
         return "is an ID"
+    if _POSTCODE.search(header) and not is_named:
+        return "is a postcode"
     if (names_the_eye(header) or _EYE_CARE.search(header)) and not is_named:
         return "is about the eyes, so it may state the outcome or follow from it"
     return ""
@@ -222,6 +225,8 @@ def _are_bands(answers: Collection[str]) -> bool:
 def _declared(header: str, texts: Coded[str], told: str, earlier: Sequence[OwnInput]) -> OwnInput:
     answers = _answers(texts)
     filled = sum(rows for _, rows in answers.values())
+    if len(answers) == 1 and column_checks.FEWEST_VALUES <= filled < len(texts.codes):
+        raise UnusableError("has one answer and blanks. A blank is unknown, so write “no” where that is meant")
     if filled < column_checks.FEWEST_VALUES or len(answers) < 2:
         raise UnusableError(column_checks.THIN)
     meaning = recognise(header)
@@ -230,7 +235,7 @@ def _declared(header: str, texts: Coded[str], told: str, earlier: Sequence[OwnIn
     is_numeric = rows >= READABLE_SHARE * filled and not _are_bands(answers)
     most_codes = MOST_OPTIONS if isinstance(known, Choice | Text) else MOST_CODES
     are_codes = len(np.unique(values)) <= most_codes and not unit and (values % 1 == 0).all()
-    stated = _WITH_UNIT.fullmatch(header)
+    stated = WITH_UNIT.fullmatch(header)
     if told.lower() != CATEGORY and (told or (is_numeric and not are_codes)):
         if not is_numeric:
             raise UnusableError("does not hold numbers")

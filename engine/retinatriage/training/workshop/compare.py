@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from retinatriage.exchange.lists.table import Table
 from retinatriage.models.card import Interval
 from retinatriage.models.course.outcomes import ANY
 from retinatriage.models.library import load_model
-from retinatriage.models.pack import Pack
+from retinatriage.models.pack import TAIL, Pack
 from retinatriage.plots.style import default_style
 from retinatriage.settings import Settings
 from retinatriage.training.cohort import Cohort
@@ -85,7 +86,9 @@ def compare(
 def recommendation(summaries: Mapping[str, Summary], gaps: Mapping[str, Interval | None]) -> tuple[str, str | None]:
     """Return the advice and the model that it names: the plainest that is not shown to be worse than the best."""
     best = next(iter(summaries))
-    if summaries[best].auc.low <= 0.5:
+    # The best of several beats chance by luck more often than one alone, so its interval is widened (Bonferroni).
+    auc, widening = summaries[best].auc, NormalDist().inv_cdf(TAIL / len(summaries)) / NormalDist().inv_cdf(TAIL)
+    if auc.value - widening * (auc.value - auc.low) <= 0.5:
         return "Use none of these: no model is clearly better than chance on this table.", None
     tied = [name for name, gap in gaps.items() if gap is None or gap.high >= 0]
     # A wide interval alone does not show that the clinic can do without a model of its own.
@@ -103,7 +106,7 @@ def recommendation(summaries: Mapping[str, Summary], gaps: Mapping[str, Interval
         why = f"ties with the highest AUC, that of {best}, and is the plainest recipe that does"
     else:
         why = f"has the highest AUC of the recipes, though it is below that of {best}"
-    return f"Use `retinatriage train --recipe {chosen}`, with these options. It {why}.", chosen
+    return f"Use `retinatriage train --recipe {chosen}`, with the same table and options. It {why}.", chosen
 
 
 def _fitted(name: str, labels: Mapping[str, str], config: RunConfig, cohort: Cohort) -> Pack:
