@@ -307,3 +307,38 @@ def test_enter_leads_from_the_search_to_the_call_whichever_tab_shows(coordinator
     page.filters.search.setFocus()
     coordinator.user.type("\n\n")
     assert (page.pane.outcome.hasFocus(), page.pane.isVisible()) == (True, True)
+
+
+@pytest.mark.parametrize(("most", "heading"), [(100, "60 patients"), (50, "The first 50 patients")])
+def test_select_all_reaches_past_the_rows_that_were_fetched(coordinator, monkeypatch, most, heading):
+    monkeypatch.setattr(feed, "PAGE", 40)
+    monkeypatch.setattr(feed, "MOST_SELECTED", most)
+    coordinator.bring("ID,HbA1c\n" + "".join(f"P{number},8\n" for number in range(60)))
+    coordinator.user.qtbot.keyClick(coordinator.page.table, Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
+    coordinator.settle()
+    assert coordinator.page.pane.who.text() == heading
+
+
+def test_a_call_is_logged_with_tab_and_enter(coordinator):
+    coordinator.bring()
+    coordinator.open_row(0)
+    pane, press = coordinator.page.pane, coordinator.user.qtbot.keyClick
+    pane.setFocus()
+    coordinator.user.qtbot.keyClicks(pane.outcome, "no a")
+    press(pane.outcome, Qt.Key.Key_Tab)
+    assert pane.focusWidget() is pane.note
+    press(pane.note, Qt.Key.Key_Tab)
+    assert pane.focusWidget() is pane.log
+    press(pane.log, Qt.Key.Key_Return)
+    coordinator.settle()
+    assert coordinator.column("Why")[0].startswith("No answer today")
+
+
+def test_the_columns_dialog_fits_a_narrow_screen_whatever_it_asks(coordinator):
+    dialog = coordinator.preview("ID,HbA1c,Smoker,DR,Sex\nA,8,1,0,1\nB,9,2,1,2\nC,9,2,2,2\nD,9,2,3,2\nE,9,2,4,2\n")
+    assert dialog.answers
+    while dialog.answers:
+        assert dialog.minimumSizeHint().width() <= 900
+        coordinator.click(dialog.answers[0])
+    dialog.reject()
+    coordinator.settle()

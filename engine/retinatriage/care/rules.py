@@ -371,6 +371,8 @@ def _start(rule: Rule, given: Checked, circumstances: Circumstances) -> date | N
 
 def _reason(rule: Rule, given: Checked) -> str:
     for name, condition in rule.when.items():
+        if name in SYMPTOMS and name in given.problems:
+            return f"{CATALOGUE[name].label} may have been reported. {given.problems[name]}"
         if name in given.problems:
             return f"“{CATALOGUE[name].label}” is not valid, so it counts as its worst value until it is corrected."
         if isinstance(condition, Limits) and condition.letters_lost is not None:

@@ -35,11 +35,12 @@ def follow_up(state: PatientState, referral: Referral, action: Action, events: l
     if appointment and appointment < today:
         return FollowUp(f"was the visit of {appointment} kept?", chase=True, returned=True)
     if deadline < today:
-        booked = f"; booked for {appointment}" if appointment else ""
+        unsent = "; referral to send" if referral.status == "needed" else ""
+        step = f"; booked for {appointment}" if appointment else unsent
         overdue = f"overdue since {deadline}"
         if inexact := with_inexact_deadline(state):
             overdue = "overdue" if inexact.is_surely_overdue(today) else "possibly overdue"
-        return FollowUp(f"{overdue}{booked}", chase=True, returned=True)
+        return FollowUp(f"{overdue}{step}", chase=True, returned=True)
     if why := _fallen_through(referral, events, today):
         return FollowUp(why, chase=True, returned=True)
     if appointment:

@@ -63,7 +63,7 @@ WORDING: dict[FigureName, Wording] = {
         True,
         ("referrals_due", "referrals_seen_in_time", "seen_in_time_share"),
         "Of the referrals that were seen or passed their deadline in the period, whichever came first, those that a "
-        "specialist saw by the deadline.",
+        "specialist saw by the deadline. An open one that was overdue before its patient was imported is left out.",
     ),
     "urgent_in_time": Wording(
         "Urgent ones in time",
@@ -147,7 +147,7 @@ def stages_in_words(summary: Summary) -> str:
 
 
 def group_name(group: Group) -> str:
-    return "(smaller groups)" if group.name is None else group.name or "(blank)"
+    return "(other groups)" if group.name is None else group.name or "(blank)"
 
 
 def overall(summary: Summary) -> Section:

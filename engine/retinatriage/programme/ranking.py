@@ -31,8 +31,8 @@ from retinatriage.settings import Settings
 
 UNSCORED_AHEAD_OF = 0.9
 """A patient with no score is put ahead of this share of the model's population, since no score is not a low score."""
-QUESTIONED = 0.9
-"""The least priority of a row with a question."""
+PRESSING = 0.9
+"""The least priority of a row with a question, and of an exam that is due in pregnancy."""
 TOO_FEW_INPUTS = "No score yet: the model cannot predict from these values alone."
 
 
@@ -86,7 +86,7 @@ class Ranking:
     """As `Reasons.main` gives them."""
     no_score: Coded[str]
     by_rule: np.ndarray
-    """Whose action matters more than their risk: a referral, known retinopathy, or a question about the record."""
+    """Whose action matters more than their risk: a referral, known retinopathy, a pregnancy, or a question."""
     kept: np.ndarray
     """The row that stands for this patient: its own, unless it is a duplicate."""
     with_sight: Pack
@@ -152,14 +152,16 @@ def rank(roster: Roster, pack: Pack, settings: Settings, progress: Progress = qu
     eye_risks = score_eyes(roster, with_eyes, scored if with_eyes is pack else tested, exams, progress)
 
     questioned = _questioned(roster)
-    terse = (statuses == Status.SCORED) & ~questioned
+    pregnant = roster.numbers(["pregnant"])[:, 0] == 1
+    terse = (statuses == Status.SCORED) & ~questioned & ~pregnant
     actions = decide_all(roster, settings.guideline, scores.high_risk_from, terse, named_threshold(pack, settings))
     levels = actions.array(lambda action: LEVELS.index(action.level), np.int8)
     examined = ~np.isnan(roster.numbers(["last_exam_date"])[:, 0])
     statuses[(levels == LEVELS.index("routine")) & examined & (statuses <= Status.CHILD)] = Status.RECENTLY_EXAMINED
 
     risk = scores.risks[deciding_outcome(pack)]
-    priorities = _priorities(labs, risk, exams, questioned)
+    pressing = questioned | (pregnant & (levels != LEVELS.index("routine")))
+    priorities = _priorities(labs, risk, exams, pressing)
     dead = actions.array(lambda action: action.next_exam is None, bool)
     kept = np.arange(len(roster)) if roster.kept is None else roster.kept
     statuses[kept != np.arange(len(roster))] = Status.DUPLICATE
@@ -182,7 +184,7 @@ def rank(roster: Roster, pack: Pack, settings: Settings, progress: Progress = qu
         eye_risks=eye_risks,
         reasons=scores.reasons,
         no_score=kinds.map(lambda kind: kind.no_score),
-        by_rule=questioned | (levels < len(REFERRALS)) | (statuses == Status.KNOWN_RETINOPATHY),
+        by_rule=pressing | (levels < len(REFERRALS)) | (statuses == Status.KNOWN_RETINOPATHY),
         kept=kept,
         with_sight=with_sight,
         tested=tested,
@@ -234,13 +236,13 @@ def _questioned(roster: Roster) -> np.ndarray:
     return questioned
 
 
-def _priorities(pack: Pack, risks: np.ndarray, exams: Exams, questioned: np.ndarray) -> np.ndarray:
+def _priorities(pack: Pack, risks: np.ndarray, exams: Exams, pressing: np.ndarray) -> np.ndarray:
     """Return each row's risk, or a fixed high one where it has none.
 
-    Disease that is known to be worse than mild has 1, and a row with a question comes just after.
+    Disease that is known to be worse than mild has 1, and a `pressing` row comes just after.
     """
     unscored = np.quantile(pack.risks(pack.reference)[deciding_outcome(pack)], UNSCORED_AHEAD_OF)
     priorities = np.where(np.isnan(risks), unscored, risks)
-    priorities[questioned] = QUESTIONED + (1 - QUESTIONED) * priorities[questioned]
+    priorities[pressing] = PRESSING + (1 - PRESSING) * priorities[pressing]
     priorities[exams.findings == LastExam.WORSE] = 1
     return priorities

@@ -55,7 +55,10 @@ def _second(summary: Summary, page: Page) -> float:
 def _split(summary: Summary) -> Section:
     groups = [group._replace(name=group.name and _short(group.name)) for group in summary.groups]
     section = text.split(replace(summary, by=_short(summary.by), groups=groups))
-    pooled = f"Groups of fewer than {SMALLEST_GROUP} patients, and any after the {MOST_GROUPS} largest, are pooled."
+    pooled = (
+        f"Groups of fewer than {SMALLEST_GROUP} patients, and any after the {MOST_GROUPS} largest, are pooled. "
+        f"The next smallest joins a pool of fewer than {SMALLEST_GROUP}, so that nobody can be singled out."
+    )
     return replace(section, paragraphs=(pooled,)) if groups[-1].name is None else section
 
 

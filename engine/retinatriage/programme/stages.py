@@ -11,7 +11,7 @@ from retinatriage.care.result import Action
 from retinatriage.care.rulebook import rulebook
 from retinatriage.care.rules import asking_for_care
 from retinatriage.care.state import PatientState, Referral
-from retinatriage.inputs.catalogue import CATALOGUE, EXCLUSIONS
+from retinatriage.inputs.catalogue import CATALOGUE, EXCLUSIONS, EYE_GRADES
 from retinatriage.programme.chasing import follow_up
 from retinatriage.programme.contacts import BOOKED, CALL_BACK, DECLINED, EXAMINED, MISSED, TO_CALL
 from retinatriage.programme.events import (
@@ -79,7 +79,13 @@ def standing(chart: Chart, state: PatientState, action: Action) -> Standing:
         return _due(arranged, state, action)
     if examined == date.min:
         return Standing("up to date", prompt=f"No exam yet; the first is due by {action.next_exam}")
-    return Standing("under a specialist" if "specialist_care" in state.circumstances else "up to date")
+    if "specialist_care" in state.circumstances:
+        return Standing("under a specialist")
+    return Standing("up to date", prompt="Only one eye was graded" if has_one_eye_graded(state) else "")
+
+
+def has_one_eye_graded(state: PatientState) -> bool:
+    return sum(name in state.entries for name in EYE_GRADES) == 1
 
 
 def _excluded(state: PatientState, reason: str, until: date | None) -> Standing:

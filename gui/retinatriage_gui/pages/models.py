@@ -9,6 +9,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QListWidget, QWidget
 
 from retinatriage.care.panel import VISION, readable, with_vision
+from retinatriage.care.wording import MODEL_TITLES
 from retinatriage.errors import RefusedError
 from retinatriage.inputs.vision import PER_EYE
 from retinatriage.models.eyes import is_for_one_eye
@@ -87,9 +88,8 @@ class ModelsPage(QWidget):
         self.list.clear()
         self._models = models
         for name, pack, _ in models:
-            self.list.addItem(
-                f"{pack.card.title if pack else 'Cannot be read'}\n{name}{' (in use)' if name == own else ''}"
-            )
+            title = MODEL_TITLES.get(name, pack.card.title) if pack else "Cannot be read"
+            self.list.addItem(f"{title}\n{name}{' (in use)' if name == own else ''}")
         self.list.setCurrentRow(ids.index(chosen) if chosen in ids else 0)
 
     def _show(self, place: int) -> None:

@@ -1,11 +1,11 @@
-"""Free text and diagnosis codes that speak of eye disease, a referral, a pregnancy, an exclusion or a death."""
+"""Free text and diagnosis codes that speak of the eyes, a referral, a pregnancy, an exclusion or a death."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from retinatriage.exchange.lists import exclusions, referrals
+from retinatriage.exchange.lists import exclusions, red_flags, referrals
 from retinatriage.exchange.lists.coded import Coded, combine
 from retinatriage.exchange.lists.columns import Column, RawColumn
 from retinatriage.exchange.lists.deaths import death_in
@@ -18,6 +18,7 @@ from retinatriage.inputs.catalogue import GRADES_WITH_RETINOPATHY
 from retinatriage.inputs.cells import BLANK, Cell, yes_or_no
 from retinatriage.inputs.grades import NO_EXAM, PRESENT, EyeFinding, read_finding, worse_finding
 from retinatriage.inputs.mentions import affirmed
+from retinatriage.inputs.text import LONGEST_TEXT
 from retinatriage.inputs.vocabulary import answer_words
 
 _GRADED_DISEASE = re.compile(
@@ -25,7 +26,7 @@ _GRADED_DISEASE = re.compile(
     r"|(?:proliferative|moderate|severe) (?:diabetic )?retinopathy|e(?:0[89]|1[013]) ?3[1-5][0-9x]*"
     r"|neovasculari[sz]ation|new vessels|vitreous ha?em\w*|vitrectomy|retinal detachment|panretinal"
     r"|(?:nv[de]|prp) o[dsu]|prp (?:laser|[0-9]{4})|anti ?vegf|eylea|aflibercept|lucentis|ranibizumab"
-    r"|prolif\w* (?:diab\w* )?r(?:tn|et)\w*|r3[as]|rdn?p|floaters|(?:sudden|new) (?:\w+ ){0,2}(?:vision|sight)"
+    r"|prolif\w* (?:diab\w* )?r(?:tn|et)\w*|r3[as]|rdn?p"
     r"|urgent\w* (?:\w+ ){0,2}(?:ophthalm\w*|hes|eye|retina))\b"
 )
 _DIAGNOSIS_CODE = re.compile(
@@ -60,12 +61,13 @@ _WEEKS_OR_TRIMESTER = re.compile(r"(?i)0?(?:[1-9]|[1-3][0-9]|4[0-4])(?![0-9])|t[
 _YEAR = re.compile(r"\b(?:19|20)[0-9]{2}\b")
 _NOTEWORTHY = (
     *("retinopat", "rétinopat", "pdr", "bdr", "dme", "dmo", "csm", "mtmdr", "macul", "makul", "prolif", "rdp", "rdnp"),
-    *("m0", "m1", "r3a", "r3s", "e08", "e09", "e10", "e11", "e13", "362.0", "h36", "floater", "urgent"),
+    *("m0", "m1", "r3a", "r3s", "e08", "e09", "e10", "e11", "e13", "362.0", "h36", "urgent"),
     *("neovasc", "new vessels", "vitre", "retinal", "prp", "vegf", "eylea", "aflib", "lucentis", "ranib"),
     *referrals.STEMS,
     *("gestation", "pregnan", "embaraz", "gestante", "enceinte", "schwanger", "grávida"),
     *("deceased", "pt expired", "patient expired", "fallec", "falec", "décéd", "verstorb", "óbito"),
     *exclusions.STEMS,
+    *red_flags.STEMS,
 )
 _OF_ABSENCE = (
     *("no show", "no-show", "noshow", "dna", "fta", "cna", "attend", "missed", "cancel", "postponed"),
@@ -86,6 +88,8 @@ class Notes(NamedTuple):
     referral: bool = False
     """Whether it asks for a referral that may be for the eyes."""
     exclusion: Cell = BLANK
+    symptom: Cell = BLANK
+    """A problem if it names a red flag that may be new, which counts as a yes."""
 
 
 def read_notes(raw: RawColumn) -> Column:
@@ -98,6 +102,7 @@ def read_notes(raw: RawColumn) -> Column:
         "pregnant": notes.map(lambda each: each.pregnancy),
         "deceased": notes.map(lambda each: each.death),
         "exclusion": notes.map(lambda each: each.exclusion),
+        "sudden_symptoms": notes.map(lambda each: each.symptom),
     }
     if (meaning := recognise(raw.header)) and meaning.name == "status":
         inputs |= read_status(replace(raw, told=True)).inputs
@@ -150,7 +155,10 @@ def _notes_in(text: str) -> Notes:
                 unclear = True
     finding = worse_finding(found) if found else None
     asks, exclusion = referrals.asks_for_referral(text), exclusions.exclusion_in(text)
-    return Notes(finding, unclear, _pregnancy_in(own), death_in(text), asks, exclusion)
+    flag, may_be_new = red_flags.red_flag_in(own)
+    symptom = Cell(problem=f"A note says “{flag[:LONGEST_TEXT]}”. Ask about it today.") if may_be_new else BLANK
+    unclear = unclear or bool(flag and not may_be_new)
+    return Notes(finding, unclear, _pregnancy_in(own), death_in(text), asks, exclusion, symptom)
 
 
 def noteworthy(

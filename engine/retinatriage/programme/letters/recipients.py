@@ -17,7 +17,7 @@ from retinatriage.programme.events import RESULT_DAYS
 from retinatriage.programme.letters.templates import Kind
 from retinatriage.programme.ranking import rank
 from retinatriage.programme.rosters import roster_of
-from retinatriage.programme.stages import Standing, standing
+from retinatriage.programme.stages import Standing, has_one_eye_graded, standing
 from retinatriage.programme.worklist import Worklist
 from retinatriage.records import timeline
 from retinatriage.records.plans import View
@@ -143,7 +143,7 @@ def _why_no_result(patient: Recipient) -> str:
         return "A specialist has seen them since the exam"
     if state.referral and grade in _REASSURING_GRADES and not state.yes("known_oedema"):
         return "Has an open referral that this exam does not explain: send the referral letter"
-    if grade in _REASSURING_GRADES and sum(name in state.entries for name in EYE_GRADES) == 1:
+    if grade in _REASSURING_GRADES and has_one_eye_graded(state):
         return "Only one eye has a result"
     return ""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from itertools import pairwise
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
@@ -50,6 +51,7 @@ class CallPane(QWidget):
         for field, name in ((self.outcome, "Outcome of the contact"), (self.day, "Date"), (self.note, "Note")):
             field.setAccessibleName(name)
         self.log = button("Log", self._log, "primary")
+        self.log.setAutoDefault(True)
         self.day.returnPressed.connect(self._log)
         self.note.returnPressed.connect(self._log)
         self.exam, self.plan = button("Record exam…", self._record_exam, keys="Ctrl+E"), PlanButton(context.history)
@@ -67,9 +69,11 @@ class CallPane(QWidget):
         above = self.who, self.reach, self.standing, self.script, logging, self.note, self.refusal, self._for_one
         self.setLayout(column(column(*above, gap=4, margins=(12, 4)), scrolling(self.result), gap=0))
         self.setFocusProxy(self.outcome)
+        for before, after in pairwise((self.outcome, self.day, self.note, self.log)):
+            self.setTabOrder(before, after)
         self.show_patients(())
 
-    def show_patients(self, chosen: Sequence[Listed]) -> None:
+    def show_patients(self, chosen: Sequence[Listed], are_the_first: bool = False) -> None:
         """Show one patient, or offer one contact for several. What was typed stays only with the same patients."""
         if [each.plan.patient for each in chosen] != [each.plan.patient for each in self.chosen]:
             self._keep_note()
@@ -79,7 +83,8 @@ class CallPane(QWidget):
         self._offer_outcomes()
         self._for_one.setVisible(len(chosen) == 1)
         if len(chosen) != 1:
-            self.who.setText(counted(len(chosen), "patient") if chosen else "")
+            patients = counted(len(chosen), "patient") if chosen else ""
+            self.who.setText(f"The first {patients}" if are_the_first else patients)
             say(self.reach, "What you log here goes on each one’s record." if chosen else "")
             return
         [listed] = chosen

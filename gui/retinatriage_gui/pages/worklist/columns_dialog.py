@@ -76,7 +76,9 @@ class ColumnsDialog(QDialog):
         self.listing = Listing[str]("Columns", "Column", "Values", "Read as", "Unit", "Check")
         self.read_as, self.unit = _meanings_box(), QComboBox()
         self.unit.setAccessibleName("Its unit")
-        self.unit.setMinimumWidth(200)
+        for box in (self.read_as, self.unit):
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            box.setMinimumContentsLength(18)
         self.unit.setInsertPolicy(QComboBox.InsertPolicy.InsertAtBottom)
         self.preview = Listing[int]("The first patients, as they will be read")
         self.preview.setFixedHeight(PREVIEW_HEIGHT)

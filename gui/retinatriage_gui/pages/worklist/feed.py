@@ -18,7 +18,7 @@ from retinatriage_gui.pages.worklist.table import WorklistTable
 from retinatriage_gui.widgets.dialogs import tell
 
 PAGE = 200
-MOST_REWORDED = 2000
+MOST_REWORDED = MOST_SELECTED = 2000
 PLANS_AT_ONCE = 400
 """Few enough for a save not to wait behind them."""
 
@@ -46,6 +46,7 @@ class Feed(QObject):
         """How many rows have changed in place. Each may have shifted the stored order by one."""
         self._ranking = False
         table.shown.more_wanted.connect(self._fetch_more)
+        table.all_wanted.connect(self._select_all)
 
     def worklist_of(self, history: History) -> Worklist:
         return Worklist(history, self._context.settings, date.today())
@@ -130,6 +131,17 @@ class Feed(QObject):
         if not isinstance(error, RefusedError):
             raise error
         tell(self._table.window(), "The worklist is out of date", str(error))
+
+    def _select_all(self) -> None:
+        view, opening, selected = self._view, self._opening, self._table.selected()
+
+        def select(rows: list[Listed]) -> None:
+            if opening == self._opening and self._table.selected() == selected:
+                self._table.shown.extend(rows[:MOST_SELECTED], has_more=len(rows) > MOST_SELECTED)
+                self._table.select_fetched()
+                self.rows_changed.emit()
+
+        self._history.peek(lambda history: history.plans.page(view, 0, MOST_SELECTED + 1), select)
 
     def _fetch_more(self) -> None:
         view, opening, margin = self._view, self._opening, self._moved

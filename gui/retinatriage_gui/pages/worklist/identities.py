@@ -23,6 +23,7 @@ class IdentityChecksDialog(FormDialog):
         self._history = history
         self.listing = Listing[IdentityCheck]("Identities to check", "In the register", "Compare with")
         self.listing.setFixedHeight(220)
+        self.listing.setMinimumWidth(760)
         self.question = label(wrap=True)
         self.question.setMinimumHeight(60)
         self.same = button("&Same person", lambda: self._answer(True))
@@ -80,6 +81,7 @@ class IdentityChecksDialog(FormDialog):
         self.listing.show_rows(
             (each, (each.patient.described, each.other.described if each.other else "")) for each in checks
         )
+        self.listing.resizeColumnToContents(0)
         if checks:
             self.listing.choose(checks[0])
         self.all_filed.setVisible(sum(check.is_filed for check in checks) > 1)

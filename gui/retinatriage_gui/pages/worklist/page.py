@@ -184,7 +184,7 @@ class WorklistPage(QWidget):
 
     def _choose(self) -> None:
         was_empty, chosen = not self.pane.chosen, self.table.selected()
-        self.pane.show_patients(chosen)
+        self.pane.show_patients(chosen, self.table.shown.has_more and len(chosen) == len(self.table.shown.rows))
         self.side.setTabEnabled(1, bool(chosen))
         if chosen and was_empty:
             self.side.setCurrentWidget(self.pane)

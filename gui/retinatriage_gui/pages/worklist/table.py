@@ -21,6 +21,7 @@ COLUMNS = {"Urgency": 11, "Due": 12, "ID": 12, "Name": 19, "Stage": 17, "Risk": 
 SORTS = {"Urgency": "", "Due": "due", "ID": "id", "Name": "name", "Stage": "stage", "Risk": "risk"}
 OWN = list(COLUMNS).index("")
 RISK = "The risk of referable retinopathy now. A model without that risk shows its first outcome."
+ATTEMPTS = {NO_ANSWER: "No answer", LETTER_SENT: "Wrote to the patient"}
 _TOP = QModelIndex()
 
 
@@ -100,6 +101,8 @@ class WorklistRows(QAbstractTableModel):
 class WorklistTable(QTableView):
     chosen = Signal()
     sort_wanted = Signal()
+    all_wanted = Signal()
+    """The user has selected every row, and more have yet to be fetched."""
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
@@ -133,6 +136,14 @@ class WorklistTable(QTableView):
         """Hold the interpreter throughout, or each of a thousand calls to the model waits for a busy worker."""
         super().paintEvent(event)
 
+    def selectAll(self) -> None:
+        super().selectAll()
+        if self.shown.has_more:
+            self.all_wanted.emit()
+
+    def select_fetched(self) -> None:
+        super().selectAll()
+
     def sorting(self) -> tuple[str, bool]:
         """Return the key by which the user has sorted, and whether downwards."""
         across = self.horizontalHeader()
@@ -150,8 +161,9 @@ class WorklistTable(QTableView):
         self.setColumnHidden(OWN, not header)
 
     def selected(self) -> list[Listed]:
-        places = sorted(index.row() for index in self.selectionModel().selectedRows())
-        return [self.shown.rows[place] for place in places]
+        ranges = self.selectionModel().selection().toList()
+        places = {place for each in ranges for place in range(each.top(), each.bottom() + 1)}
+        return [self.shown.rows[place] for place in sorted(places)]
 
     def select(self, patients: Iterable[int]) -> None:
         wanted, flag = set(patients), QItemSelectionModel.SelectionFlag
@@ -164,7 +176,7 @@ def _cells(listed: Listed, own_header: str) -> tuple[str, ...]:
     plan, line = listed.plan, line_of(listed)
     risk = plan.risk if plan.referable is None else plan.referable
     percent = None if risk is None else round(100 * risk)
-    attempt = line["call_status"].capitalize() if line["call_status"] in (NO_ANSWER, LETTER_SENT) else ""
+    attempt = ATTEMPTS.get(line["call_status"], "")
     tried_today = line["call_date"] == str(date.today())
     marks = (
         f"{attempt} today" if attempt and tried_today else "",

@@ -198,6 +198,7 @@ class LettersDialog(QDialog):
         self.summary.setPlainText("" if self.batch is None else _in_words(self.batch))
         self.page.setRange(1, max(len(self._sheets), 1))
         self.page.setSuffix(f" of {len(self._sheets):,}")
+        self.page.setVisible(bool(self._sheets))
         self.page.setValue(1)
         self._show_page()
         self._rest()
