@@ -19,11 +19,15 @@ class User:
         """Wait until no job is running or waiting."""
         workers = self.window.findChildren(Worker)
 
-        def is_at_rest():
-            # Laying out and painting may start a plot.
-            QApplication.processEvents()
-            QApplication.processEvents()
+        def is_idle():
             return not any(worker.pending for worker in workers)
+
+        def is_at_rest():
+            # A job's answer starts a layout, and laying out and painting may start a plot.
+            was_idle = is_idle()
+            for _ in range(3):
+                QApplication.processEvents()
+            return was_idle and is_idle()
 
         self.qtbot.waitUntil(is_at_rest, timeout=60_000)
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 LONGEST_TEXT = 100
+LONGEST_NOTE = 2000
 
 _BLANK = re.compile(
     r"[-–—.?*_/\\]*|#?n[/.]?a\.?|nan|nat|<na>|null|\(null\)|\\n|nil|none|missing|blank|\(blank\)|u|unk|unknown|nk|n/k"

@@ -5,10 +5,10 @@ import unicodedata
 import msgspec
 
 from retinatriage.errors import RefusedError
+from retinatriage.inputs.text import LONGEST_NOTE
 
 LONGEST_ID = 100
 LONGEST_NAME = 200
-LONGEST_NOTE = 2000
 
 
 def as_json(value: object) -> str:

@@ -14,8 +14,8 @@ from retinatriage.care.state import PatientState
 from retinatriage.inputs.catalogue import CATALOGUE, EYE_GRADES, GRADES_WITH_RETINOPATHY
 from retinatriage.inputs.checking import Checked
 from retinatriage.inputs.kinds import Text
+from retinatriage.inputs.text import LONGEST_NOTE
 from retinatriage.inputs.vision import PER_EYE
-from retinatriage.records.text import LONGEST_NOTE
 from retinatriage.settings import Settings
 from retinatriage_gui.widgets.field_grid import FieldGrid
 from retinatriage_gui.widgets.field_kinds import field_for

@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 from retinatriage.care import record_text
 from retinatriage.care.record import DIED, Chart
 from retinatriage.errors import RefusedError
+from retinatriage.inputs.text import LONGEST_NOTE
 from retinatriage.programme import contacts
 from retinatriage.programme.letters.columns import language_of
 from retinatriage.programme.overview import Overview, overview, what_to_say
 from retinatriage.programme.worklist import line_of
 from retinatriage.records.plans import Listed
-from retinatriage.records.text import LONGEST_NOTE
 from retinatriage.words import counted
 from retinatriage_gui.context import Context
 from retinatriage_gui.pages.patients.dialogs import ExamDialog
