@@ -5,6 +5,7 @@ import random
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import monotonic
 from unittest.mock import patch
 
 import time_machine
@@ -113,7 +114,9 @@ def save(widget, name):
 def picture_a_dialog(desk, button, name):
     def save_and_close(dialog):
         dialog.resize(*DIALOG_SIZE)
-        QApplication.processEvents()
+        drawn = monotonic() + 1  # A page is drawn anew after a pause.
+        while monotonic() < drawn:
+            QApplication.processEvents()
         save(dialog, name)
         dialog.reject()
 
