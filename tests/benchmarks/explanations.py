@@ -71,7 +71,7 @@ def timed(job, items):
         start = perf_counter()
         results.append(job(item))
         times.append(perf_counter() - start)
-    return 1000 * np.median(times), results
+    return 1000 * float(np.median(times)), results
 
 
 def compare(learner, inputs):

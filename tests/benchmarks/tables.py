@@ -58,8 +58,11 @@ def _rounded(number):
 
 
 def _target_row(target):
-    aim = f"≤{target.most:,}" if target.least is None else f"≥{target.least:,}"
+    aim = f"≤{target.most:,g}" if target.least is None else f"≥{target.least:,g}"
     decimals = 2 if target.figure < 3 else 1 if target.figure < 100 else 0
+    # A near miss must not be rounded onto its aim.
+    while not target.is_met and round(target.figure, decimals) in (target.least, target.most):
+        decimals += 1
     result = f"{target.figure:,.{decimals}f}{target.unit}"
     if not target.is_met:
         result = f"**{result}, missed**"

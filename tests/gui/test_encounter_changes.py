@@ -95,6 +95,7 @@ def test_paper_from_an_earlier_visit_never_hides_an_open_referral(history, user,
 def test_clearing_the_last_patients_values_keeps_a_red_flag_that_was_ticked_since(history, user, page):
     save_visit(user, floaters="y")
     user.fill(curtain="y", patient_id="F-3")
+    assert "Symptoms ticked since the save go to this patient" in page.doubts.other_patient.text.text()
     user.click(page.doubts.other_patient.buttons[1])
     assert (page.form.values(), page.result.assessment.action.level) == ({"curtain": "yes"}, "urgent")
     user.press("Ctrl+S")

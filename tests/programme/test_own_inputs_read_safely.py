@@ -18,6 +18,8 @@ from retinatriage.models.tables import LookupTable, Tables
 from retinatriage.programme.planning import Planner
 from retinatriage.records.opening import open_history
 from retinatriage.settings import Settings
+from retinatriage.validation.recalibration import recalibrate
+from retinatriage.validation.sample import Sample
 
 PASSPHRASE = "a fictional passphrase"
 PEPTIDE = OwnInput("c_peptide", "C-peptide", "C-peptide (ng/mL)", unit="ng/mL", possible=(0, 100))
@@ -137,3 +139,18 @@ def test_answers_with_a_decimal_comma_survive_an_import(options):
 @pytest.mark.parametrize(("name", "is_age"), [("age_category", False), ("age_code", False), ("age_at_visit", True)])
 def test_a_numeric_code_for_a_band_is_no_age(name, is_age):
     assert OwnInput(name, name, possible=(0, 100)).is_age == is_age
+
+
+def test_a_childs_age_is_not_lost_in_an_adults_band():
+    own = OwnInput("age_group", "Age group", options=("<40", "40-59", "60+"), ordered=True)
+    assert [own.may_be_a_child(own.spec.read(age)) for age in ("9", "17", "18", "<40")] == [True, True, False, False]
+
+
+def test_recalibration_leaves_a_right_model_with_informative_blanks_as_it_is():
+    install()
+    pack, rng = load_model("ours"), np.random.default_rng(0)
+    rows = np.column_stack([np.where(rng.random(4000) < 0.5, np.nan, rng.uniform(0, 4, 4000)), np.full(4000, 8.0)])
+    risks = pack.risks(rows)["retinopathy"]
+    found = (rng.random(4000) < risks).astype(float)
+    sample = Sample(pack=pack, outcome="retinopathy", source="Simulated.", rows=rows, y=found, left_out={})
+    assert recalibrate(sample).pack.risks(rows)["retinopathy"] == pytest.approx(risks, abs=0.04)

@@ -1,10 +1,16 @@
 """What a coordinator must not overlook among the calls. The patients are made up."""
 
+from datetime import date
+
 import pandas as pd
 import pytest
 
 from retinatriage.care import decisions
+from retinatriage.care.plan import patient_state, plan
 from retinatriage.programme.figures import period_of, read_ledger
+from retinatriage.programme.letters.specialist import urgency
+from retinatriage.settings import Settings
+from tests.records.samples import visit
 
 NEW = (
     *("curtain over left eye since Monday", "rang: new floaters", "Flashes at night", "c/o eye pain"),
@@ -12,11 +18,18 @@ NEW = (
     *("can't see out of right eye", "cannot see", "floaters for years, more floaters today"),
     "shadow across his vision",
     *("no floaters but flashes", "pérdida súbita de visión", "ve moscas volantes", "Lichtblitze links"),
+    f"Sudden loss of vision 3 Jan {date.today().year}",
+    *("62 yrs sudden vision loss left eye", "58 year old c/o floaters", "hx T2DM sudden vision loss"),
+    *("No vision in left eye since yesterday", "2 day history of floaters", "3/7 hx flashes", "floaters advised A&E"),
+    *("no pain, floaters", "denies pain, new floaters", "denies pain and floaters started on Monday"),
 )
-OLD = ("floaters for years", "long-standing floaters", "vision loss in 2015")
+OLD = ("floaters for years", "long-standing floaters", "vision loss in 2015", "sudden vision loss 8 years ago")
 OTHER = (
     *("hot flashes", "denies floaters, flashes or eye pain", "flash glucose monitor", "back pain", "mother went blind"),
     *("cannot see us on Tuesdays", "sin moscas volantes", "new vision plan", "wants to see the nurse"),
+    *("No flashes/floaters", "Denies flashes and floaters", "Warned about flashes and floaters", "no new floaters"),
+    *("No pain, floaters or flashes", "nil floaters", "no sudden loss of vision", "new patient needs vision screening"),
+    *("no vision problems", "no vision loss"),
 )
 
 
@@ -29,7 +42,25 @@ def test_a_red_flag_in_a_note_is_urgent_unless_it_is_old(cli, clinic, tmp_path, 
     cli("score", path, "--out", out, "--column", "Notes=notes")
     ranked = pd.read_csv(out).sort_values("row")
     assert dict(zip(notes, ranked.urgency, strict=True)) == dict.fromkeys(notes, urgency)
-    assert (NEW[0] in ranked.reasons.iloc[0]) == (urgency == "urgent")
+    assert [note in reasons for note, reasons in zip(NEW, ranked.reasons[:3], strict=False)] == [
+        urgency == "urgent",
+        False,  # Only its second clause is quoted.
+        urgency == "urgent",
+    ]
+
+
+def test_a_red_flag_in_a_note_is_an_emergency_like_any_other(cli, clinic, tmp_path):
+    text = f"ID,HbA1c,last_exam_date,last_exam_grade,Notes\nA,8,{clinic.day(-5)},proliferative,\n"
+    text += f"B,8,{clinic.day(-60)},none,curtain over left eye\nC,8,,,Deceased. Had vision loss\n"
+    (path := tmp_path / "list.csv").write_text(text)
+    cli("score", path, "--out", out := tmp_path / "out.csv", "--column", "Notes=notes")
+    assert pd.read_csv(out).urgency.fillna("").tolist().count("urgent") == 2
+    assert pd.read_csv(out).row.tolist() == [3, 2, 4]
+    clinic.bring(text)
+    assert clinic.shown("id", "urgency")[:2] == [("B", "urgent"), ("A", "urgent")]
+    assert clinic.of("C", "urgency") != ("urgent",)
+    chart = clinic.history.chart("B")
+    assert urgency(patient_state(chart, clinic.today), plan(chart, Settings()).action).startswith("Emergency")
 
 
 def test_a_red_flag_in_a_note_outweighs_a_no_and_is_not_raised_again_once_seen(cli, clinic, tmp_path):
@@ -43,12 +74,21 @@ def test_a_red_flag_in_a_note_outweighs_a_no_and_is_not_raised_again_once_seen(c
     clinic.wait(7)
     clinic.bring(text)
     assert clinic.of("A", "urgency") != ("urgent",)
+    clinic.wait(30)
+    clinic.bring(text.replace("A,7", "A,8"))
+    assert clinic.of("A", "urgency") != ("urgent",)
+    clinic.wait(30)
+    clinic.bring(text.replace("new floaters", ""))
+    clinic.wait(30)
+    clinic.bring(text)
+    assert clinic.of("A", "urgency") == ("urgent",)
 
 
-def test_an_exam_that_is_due_in_pregnancy_leads_its_level(clinic):
+@pytest.mark.parametrize("column", ["pregnant", "delivery_date"])
+def test_an_exam_that_is_due_in_pregnancy_leads_its_level(clinic, column):
     clinic.bring(
-        "id,diabetes_years,hba1c,pregnant,last_exam_date,last_exam_grade\n"
-        f"A,25,12,no,,\nB,2,6,yes,{clinic.day(-200)},none\n"
+        f"id,diabetes_years,hba1c,{column},last_exam_date,last_exam_grade\n"
+        f"A,25,12,,,\nB,2,6,{'yes' if column == 'pregnant' else clinic.day(150)},{clinic.day(-200)},none\n"
     )
     assert clinic.shown("id", "urgency") == [("B", "due"), ("A", "due")]
     assert "Pregnancy" in clinic.of("B", "reasons")[0]
@@ -72,3 +112,12 @@ def test_a_referral_that_was_overdue_when_first_imported_is_unsent_and_not_count
     assert counts() == ((0, 0), (1, 1))
     clinic.decide("A", decisions.mark_seen, clinic.today)
     assert counts() == ((0, 1), (0, 0))
+
+
+def test_a_first_import_leaves_a_missed_referral_from_the_form_in_the_figures(clinic):
+    day = str(clinic.day(-150))
+    clinic.history.save("A", visit(day, last_exam_date=day, last_exam_grade="proliferative"))
+    clinic.bring("id,hba1c\nA,8\n")
+    clinic.worklist.renew_all()
+    rates = read_ledger(clinic.history, clinic.today).summary(period_of(None, None, clinic.today)).rates
+    assert rates["in_time"][:2] == (0, 1)

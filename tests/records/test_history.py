@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from retinatriage.care.record import Patient
+from retinatriage.care.record import Exam, EyeResult, Patient
 from retinatriage.care.result import ModelVersion
 from retinatriage.errors import RefusedError
 from retinatriage.paths import account
@@ -306,3 +306,11 @@ def test_damage_inside_a_long_record_is_named_as_damage_then_and_afterwards(hist
         ] * 2:
             with pytest.raises(DamagedError):
                 step()
+
+
+def test_a_withdrawn_visit_takes_its_exam_along_although_that_was_redated(history):
+    saved = history.save("A", visit("2024-03-01"), exam=Exam(date(2024, 3, 1), EyeResult("none"), EyeResult("none")))
+    (entered,) = history.chart("A").exams
+    history.correct(entered.number, replace(entered.content, date=date(2024, 2, 29)))
+    history.withdraw(saved.number, "Another patient's")
+    assert history.chart("A").exams == ()

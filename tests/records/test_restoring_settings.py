@@ -27,10 +27,18 @@ def test_a_new_computer_takes_the_backups_settings_but_keeps_its_own_choices(scr
 
 
 def test_a_model_that_did_not_come_along_is_named(scripted, monkeypatch, tmp_path):
-    backup = backed_up(scripted, model="our-own")
+    backup = backed_up(scripted, model="our-own", threshold=0.6)
     monkeypatch.setenv("RETINATRIAGE_HOME", str(tmp_path / "new computer"))
     assert "“our-own”, which is not installed" in outcome_lines(restore_backup(backup, PASSPHRASE))[-1]
-    assert load_settings().model == "labs"
+    assert load_settings() == Settings()
+
+
+def test_units_that_were_confirmed_here_stay(scripted, monkeypatch, tmp_path):
+    backup = backed_up(scripted, units="si")
+    monkeypatch.setenv("RETINATRIAGE_HOME", str(tmp_path / "new computer"))
+    change_settings(units_confirmed=True)
+    restore_backup(backup, PASSPHRASE)
+    assert load_settings().units == "conventional"
 
 
 def test_going_back_a_day_leaves_todays_settings(scripted):

@@ -155,7 +155,7 @@ def answer(given: Checked, pack: Pack) -> Answer:
     numbers |= dict.fromkeys(given.unclear.intersection(pack.informative_blanks) - numbers.keys(), UNREAD)
     unskilled: set[str] = set()
     if pack.card.skills:
-        passed = shown(pack, {name: np.array([name in numbers]) for name in eyes.inputs_of(pack)})
+        passed = shown(pack, {name: np.array([numbers.get(name, UNREAD) != UNREAD]) for name in eyes.inputs_of(pack)})
         unskilled = {name for name in passed if not passed[name]}
     estimates: dict[str, Estimate] = {}
     if not unskilled.issuperset(eyes.result_names(pack)):

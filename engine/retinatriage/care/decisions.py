@@ -62,7 +62,7 @@ def close_referral(chart: Chart, today: date, reason: str) -> ReferralStep:
 def set_own_date(chart: Chart, today: date, due: date, reason: str) -> Decision:
     _check_alive(chart, today)
     state = patient_state(chart, today)
-    if state.yes("sudden_symptoms") and due > today:
+    if state.is_an_emergency and due > today:
         raise RefusedError("Sudden symptoms need same-day care. If they do not, close the referral with the reason.")
     return Decision(today, _stated(reason), _ahead(due, today), findings=tuple(sorted(state.findings)))
 

@@ -216,8 +216,11 @@ class Chart:
 
     def exam_at(self, visit: Record[Assessment]) -> Record[Exam] | None:
         """Return the exam that was entered as part of a visit, unless it has since been moved to another day."""
-        link = self.first_saved(visit), visit.content.date
-        return next((each for each in self.exams if (each.content.visit, each.content.date) == link), None)
+        return next((each for each in self.exams_entered_with(visit) if each.content.date == visit.content.date), None)
+
+    def exams_entered_with(self, visit: Record[Assessment]) -> list[Record[Exam]]:
+        saved = self.first_saved(visit)
+        return [each for each in self.exams if each.content.visit == saved]
 
     def first_saved(self, record: Record[Any]) -> datetime.datetime:
         """Return when a record's first version was saved. Unlike its number, this is the same in every copy."""

@@ -72,7 +72,7 @@ def closing_step(cause: Cause, steps: Sequence[Record[ReferralStep]]) -> Record[
             told.update(rules, *(_ALSO_SEEN.get(rule, ()) for rule in rules))
             # Symptoms or a loss of sight on the day of the visit may have come after it.
             is_of_an_exam = finding.rule not in (*SYMPTOMS, "clinician") and not eye_of_cause(cause)
-            found = cause.found_by or finding.start
+            found = finding.period.last if finding.period else finding.start
             if finding.rule in told and (found < step.date or (is_of_an_exam and found == step.date)):
                 return record
     return None
@@ -126,8 +126,9 @@ def _cause(finding: RuleFinding, source: Observation, opened: date, today: date,
     if source.saved and opened < today:
         finding = finding._replace(reason=f"From {exam or source.title}: {finding.reason}", text=None)
     filed = source.stamp.date() if source.stamp else today
-    found_by = date.fromisoformat(held_by(source)) if finding.period else None
-    return Cause(f"{finding.rule} {source.stamp}", finding, opened, source.number, filed, found_by)
+    if finding.period:
+        finding = finding._replace(period=finding.period._replace(last=date.fromisoformat(held_by(source))))
+    return Cause(f"{finding.rule} {source.stamp}", finding, opened, source.number, filed)
 
 
 def _from_exams(observed: Sequence[Observation], today: date) -> Iterator[Cause]:

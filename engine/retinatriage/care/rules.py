@@ -88,11 +88,13 @@ def referral_deadline(state: PatientState) -> date:
     return min(finding.due for finding in findings)
 
 
-def with_inexact_deadline(state: PatientState) -> RuleFinding | None:
-    """Return the finding that sets an open referral's deadline, if that is counted from a month or a year."""
+def overdue_without_a_day(state: PatientState) -> str:
+    """Return “overdue” or “possibly overdue” for a missed deadline that runs from a month or a year, else nothing."""
     assert state.referral
-    deadline, findings = referral_deadline(state), (cause.finding for cause in state.referral.causes)
-    return next((finding for finding in findings if finding.period and finding.due == deadline), None)
+    deadline, findings = referral_deadline(state), [cause.finding for cause in state.referral.causes]
+    if deadline >= state.today or not any(finding.period and finding.due == deadline for finding in findings):
+        return ""
+    return "overdue" if any(finding.is_surely_overdue(state.today) for finding in findings) else "possibly overdue"
 
 
 def referral_findings(given: Checked) -> list[RuleFinding]:
@@ -226,7 +228,7 @@ def _with_record(action: Action, state: PatientState) -> Action:
         action = replace(action, text=text)
         remarks += _disease_on_record(state)
     if (ended := state.circumstances.get("year_after_birth")) and ended != state.day("delivery_date"):
-        remarks.append(f"No delivery date is recorded, so the pregnancy is taken to have ended by {ended}.")
+        remarks.append(f"The pregnancy’s end is not on record, so it is taken to have ended by {ended}.")
     for marking in state.long_standing:
         eyes, made = marking.content.long_standing, marking.content
         where = f"the {eyes[0]} eye" if len(eyes) == 1 else "both eyes"

@@ -29,7 +29,7 @@ class RuleFinding(NamedTuple):
     text: str | None = None
     """Takes the place of the level's sentence."""
     period: Period | None = None
-    """The month or the year that `start` only stands for."""
+    """The month or the year that `start` only stands for. For a referral, it ends by the day when it was entered."""
 
     def is_surely_overdue(self, today: date) -> bool:
         """Say whether the interval has run out, whichever day of its period it ran from."""
@@ -47,8 +47,6 @@ class Cause(NamedTuple):
     """That of the record which opened it."""
     filed: date
     """The day on which that record was saved, by the computer's clock."""
-    found_by: date | None = None
-    """If the finding has only a month or a year, the latest day that it may mean."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +86,11 @@ class PatientState(Checked):
     """For each eye that an exam on record answers for."""
     onset_age: float | None = None
     """Fixed on an earlier day, where a birth date and a diagnosis date do not give it."""
+
+    @property
+    def is_an_emergency(self) -> bool:
+        """Whether a red flag awaits a specialist. Words in a list that may tell of one count too."""
+        return bool(self.referral and any(cause.finding.rule == "sudden_symptoms" for cause in self.referral.causes))
 
     def number(self, name: str) -> float | None:
         return self.onset_age if name == ONSET_AGE else super().number(name)

@@ -60,6 +60,8 @@ class AgeBands(Bands):
     """A pack learns from adults, so a child's band is none of its options. It is read all the same."""
 
     def read(self, text: str) -> Entry:
+        if is_bare(text) and text not in self.options and (age := split_number(text)) and 0 <= age.value < YOUNGEST_AGE:
+            return Entry(text, f"<{YOUNGEST_AGE}")
         try:
             return super().read(text)
         except UnreadableError:

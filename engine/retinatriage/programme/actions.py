@@ -13,6 +13,7 @@ from retinatriage.care.rules import RiskThreshold, decide, fitting, meets
 from retinatriage.care.state import PatientState
 from retinatriage.exchange.lists.coded import Coded, once_for_each_kind
 from retinatriage.exchange.lists.roster import Roster
+from retinatriage.inputs.catalogue import SYMPTOMS
 from retinatriage.inputs.cells import Cell
 from retinatriage.inputs.checking import Checked
 
@@ -67,7 +68,13 @@ def decide_all(
 
 def _outline(given: Checked, rules: Mapping[str, Rule]) -> tuple[object, ...]:
     """Return all that an action depends on beside its dates. Many patterns of conditions come to the same."""
-    return frozenset(rules), frozenset(given.problems), given.unclear, given.yes("deceased"), given.choice("pregnant")
+    problems = frozenset((name, _quoted(name, text)) for name, text in given.problems.items())
+    return frozenset(rules), problems, given.unclear, given.yes("deceased"), given.choice("pregnant")
+
+
+def _quoted(name: str, problem: str) -> str | bool:
+    """A reason quotes the words that may be symptoms, so patients share it only if theirs are the same."""
+    return problem if name in SYMPTOMS else bool(problem)
 
 
 def _record_outline(given: Checked) -> int | frozenset[str]:
@@ -106,9 +113,9 @@ def _conditions() -> dict[str, set[Condition]]:
 def _conditions_met(roster: Roster) -> Iterator[np.ndarray]:
     conditions = _conditions()
 
-    def met(name: str, cell: Cell) -> tuple[bool, ...]:
+    def met(name: str, cell: Cell) -> tuple[str | bool, ...]:
         given = Checked({name: cell.entry} if cell.entry else {}, {}, roster.today)
-        return bool(cell.problem), *(meets(given, name, condition) for condition in conditions[name])
+        return _quoted(name, cell.problem), *(meets(given, name, condition) for condition in conditions[name])
 
     for name in conditions.keys() & roster.inputs.keys():
         column = roster.inputs[name]

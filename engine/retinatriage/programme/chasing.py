@@ -4,7 +4,7 @@ from datetime import date
 from typing import NamedTuple
 
 from retinatriage.care.result import Action
-from retinatriage.care.rules import referral_deadline, with_inexact_deadline
+from retinatriage.care.rules import overdue_without_a_day, referral_deadline
 from retinatriage.care.state import PatientState, Referral
 from retinatriage.programme.contacts import CALL_BACK, LETTER_SENT, MISSED, NO_ANSWER
 from retinatriage.programme.events import Event
@@ -37,9 +37,7 @@ def follow_up(state: PatientState, referral: Referral, action: Action, events: l
     if deadline < today:
         unsent = "; referral to send" if referral.status == "needed" else ""
         step = f"; booked for {appointment}" if appointment else unsent
-        overdue = f"overdue since {deadline}"
-        if inexact := with_inexact_deadline(state):
-            overdue = "overdue" if inexact.is_surely_overdue(today) else "possibly overdue"
+        overdue = overdue_without_a_day(state) or f"overdue since {deadline}"
         return FollowUp(f"{overdue}{step}", chase=True, returned=True)
     if why := _fallen_through(referral, events, today):
         return FollowUp(why, chase=True, returned=True)

@@ -37,7 +37,7 @@ def what_to_say(state: PatientState, action: Action, stands: Standing) -> str:
     if stands.exclusion:
         referred = " The referral is still open: ask the patient’s clinician." if stands.stage == "referred" else ""
         return f"Do not call ({stands.exclusion}).{referred}"
-    if state.yes("sudden_symptoms"):
+    if state.is_an_emergency:
         return "“Your eye symptoms need to be checked today. Has an eye specialist seen you?”"
     if stands.stage == "referred" and stands.day and stands.day < state.today:
         return f"“Did the eye specialist see you on {stands.day}? If not, you need a new appointment {by}.”"

@@ -87,7 +87,7 @@ def pathways(
         marks = [
             *_coverage(chart, state, standings[row], joined[row], events, covered),
             *_attendance(_of_screening(events, state, episodes), visits, doubted, covered, episodes, today),
-            *(mark for episode in episodes for mark in _of_referral(episode, _first_listed(chart), today)),
+            *(mark for episode in episodes for mark in _of_referral(episode, joined[row], today)),
             *(mark for visit in visits for mark in _of_exam(visit)),
         ]
         found.append(Pathway(marks, past[row], events, present[row]))
@@ -234,12 +234,8 @@ def _episode(state: PatientState) -> _Episode:
     return _Episode(opened, referral_deadline(state), urgent=causes[0].finding.level == "urgent")
 
 
-def _first_listed(chart: Chart) -> date:
-    return min((record.content.date for record in chart.imports), default=date.min)
-
-
-def _of_referral(episode: _Episode, first_listed: date, today: date) -> Iterator[Mark]:
-    """Whether a deadline from before the first import was met is unknown, until the referral is ended."""
+def _of_referral(episode: _Episode, joined: date, today: date) -> Iterator[Mark]:
+    """Whether a deadline from before the patient joined was met is unknown, until the referral is ended."""
     opened, deadline, urgent, ended, seen = episode
     last_open = ended - _DAY if ended else today
     if opened <= min(deadline, last_open):
@@ -247,7 +243,7 @@ def _of_referral(episode: _Episode, first_listed: date, today: date) -> Iterator
     if deadline < last_open:
         yield _mark("overdue", True, max(opened, deadline + _DAY), last_open)
     is_late = deadline < (ended or today)
-    if seen or (is_late and (ended or first_listed <= deadline)):
+    if seen or (is_late and (ended or joined <= deadline)):
         day = min(deadline, ended or today)
         yield _mark("in_time", not is_late, day)
         if urgent:

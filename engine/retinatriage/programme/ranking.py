@@ -12,6 +12,7 @@ from retinatriage.care.outlook import has_referable_disease
 from retinatriage.care.panel import with_vision
 from retinatriage.care.result import REFERRALS, Action
 from retinatriage.care.rules import LEVELS, asking_for_care
+from retinatriage.care.state import PatientState
 from retinatriage.errors import RefusedError
 from retinatriage.exchange.lists.children import children
 from retinatriage.exchange.lists.coded import Coded, once_for_each_kind
@@ -152,7 +153,8 @@ def rank(roster: Roster, pack: Pack, settings: Settings, progress: Progress = qu
     eye_risks = score_eyes(roster, with_eyes, scored if with_eyes is pack else tested, exams, progress)
 
     questioned = _questioned(roster)
-    pregnant = roster.numbers(["pregnant"])[:, 0] == 1
+    answered, delivery = roster.numbers(["pregnant", "delivery_date"]).T
+    pregnant = (answered == 1) | ((answered != 0) & (delivery >= roster.today.toordinal()))
     terse = (statuses == Status.SCORED) & ~questioned & ~pregnant
     actions = decide_all(roster, settings.guideline, scores.high_risk_from, terse, named_threshold(pack, settings))
     levels = actions.array(lambda action: LEVELS.index(action.level), np.int8)
@@ -193,11 +195,14 @@ def rank(roster: Roster, pack: Pack, settings: Settings, progress: Progress = qu
 
 def _sort_keys(roster: Roster, levels: np.ndarray, priorities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Order by level, sudden symptoms, priority, the worse grade and the older exam, in two whole numbers."""
-    same_day, grades, last_exams = np.nan_to_num(
+    sudden, grades, last_exams = np.nan_to_num(
         roster.numbers(["sudden_symptoms", "last_exam_grade", "last_exam_date"])
     ).T
+    same_day = (sudden == 1) | has_problem(roster.cells("sudden_symptoms"))
+    for row, given in roster.recalled.items():
+        same_day[row] = given.is_an_emergency if isinstance(given, PatientState) else same_day[row]
     millionths = np.round((1 - priorities) * 10**6)
-    return 2 * levels + (same_day == 0), (millionths * 10 + 9 - grades) * 10**6 + last_exams
+    return 2 * levels + ~same_day, (millionths * 10 + 9 - grades) * 10**6 + last_exams
 
 
 def _kinds(

@@ -115,8 +115,9 @@ class History:
         """
         with self.store.writing() as db:
             patient, record = _withdraw(db, number, reason)
-            if isinstance(record.content, Assessment) and (exam := timeline.chart(db, patient).exam_at(record)):
-                _withdraw(db, exam.number, reason)
+            if isinstance(record.content, Assessment):
+                for exam in timeline.chart(db, patient).exams_entered_with(record):
+                    _withdraw(db, exam.number, reason)
 
     def chart(self, patient_id: str, audited: bool = True) -> Chart:
         """Open a patient. Only a second reading of one who is already on screen goes without `audited`."""

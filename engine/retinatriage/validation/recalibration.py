@@ -135,7 +135,7 @@ class _Fits:
                 f"Recalibration needs {FEWEST_CASES} cases and {FEWEST_CASES} non-cases, either among patients with "
                 "no earlier graded exam, or among pairs of exams in the history, which `validate --forecasts` checks."
             )
-        self._fills = _Fills(sample.pack, sample.outcome, sample.rows[self._first])
+        self._fills = _Fills(sample.pack, sample.outcome, sample.pack.marked(sample.rows[self._first]))
         self._line = np.zeros(2)
 
     def fitted_to(self, in_fold: np.ndarray) -> tuple[Pack, np.ndarray | None, float | None]:

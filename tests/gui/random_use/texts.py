@@ -54,7 +54,7 @@ def _for_another_field(line):
     if "key" in called and (keys := _RECOVERY_KEY.findall(around)):
         return keys
     if "YYYY" in called or "date" in called.lower():
-        return [str(date.today() - timedelta(days)) for days in (0, 0, 30, 900)]
+        return [*(str(date.today() - timedelta(days)) for days in (0, 0, 30, 900)), "3 months ago", "last year"]
     if "Search" in called:
         return "f", "ada", "F-2", ""
     if "ID" in called:

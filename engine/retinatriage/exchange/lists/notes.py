@@ -155,10 +155,11 @@ def _notes_in(text: str) -> Notes:
                 unclear = True
     finding = worse_finding(found) if found else None
     asks, exclusion = referrals.asks_for_referral(text), exclusions.exclusion_in(text)
-    flag, may_be_new = red_flags.red_flag_in(own)
+    death = death_in(text)
+    flag, may_be_new = ("", False) if death.entry else red_flags.red_flag_in(text)
     symptom = Cell(problem=f"A note says “{flag[:LONGEST_TEXT]}”. Ask about it today.") if may_be_new else BLANK
     unclear = unclear or bool(flag and not may_be_new)
-    return Notes(finding, unclear, _pregnancy_in(own), death_in(text), asks, exclusion, symptom)
+    return Notes(finding, unclear, _pregnancy_in(own), death, asks, exclusion, symptom)
 
 
 def noteworthy(

@@ -1,8 +1,10 @@
 """Red-flag symptoms, as notes tell of them. One that may be new counts as a sudden symptom until somebody has asked."""
 
 import re
+from datetime import date
 
 from retinatriage.exchange.lists.findings import CLAUSE_BREAK
+from retinatriage.inputs.mentions import affirmed
 
 STEMS = (
     *("floater", "flash", "curtain", "cobweb", "pain", "t see", "to see", "blind", "eyesight", "black spot"),
@@ -13,32 +15,64 @@ STEMS = (
 
 _EYE = r"(?:(?:the|his|her|my|one|both|left|right|l|r|lt|rt|red) ){0,3}eyes?"
 _SIGHT = r"(?:vision|(?:eye)?sight)"
-_RED_FLAG = re.compile(
-    r"(?<!\bsin )(?<!\bsem )(?<!\bsans )(?<!\bkeine )(?<!\bkein )(?<!\bni )(?<!\bpas de )\b(?:"
+_NOT_OF_SEEING = r"(?! (?:plan|insurance|cover\w*|test\w*|screen\w*|check\w*|exam\w*|clinic|assess\w*|care))"
+_SYMPTOM = (
     r"floaters?|cobwebs?|(?<!hot )flashes|flashing lights?|curtain|black spots? in (?:\w+ ){0,2}(?:vision|eye)"
     rf"|(?:shadow|veil) (?:over|across|in) (?:{_EYE}|(?:\w+ )?{_SIGHT})"
     rf"|eye pain|pain (?:in|behind) {_EYE}|painful {_EYE}"
-    rf"|(?:sudden\w*|acute|new) (?:\w+ ){{0,3}}(?:{_SIGHT}|visual loss|blind\w*)(?! (?:plan|insurance|cover|test))"
     rf"|(?:lost|loss of) (?:\w+ )?{_SIGHT}|(?:{_SIGHT}|visual) (?:\w+ )?(?:loss|lost|gone|went)|(?:gone|went) blind"
+)
+_RED_FLAG = re.compile(
+    rf"(?<!\bsin )(?<!\bsem )(?<!\bsans )(?<!\bkeine )(?<!\bkein )(?<!\bni )(?<!\bpas de )\b(?:{_SYMPTOM}"
+    rf"|(?:sudden\w*|acute|new(?! (?:patient|pt)\b)) (?:\w+ ){{0,3}}(?:{_SIGHT}|visual loss|blind\w*){_NOT_OF_SEEING}"
     rf"|(?:cannot|can ?not|can ?t|unable to) see(?= (?:out of|from|with|in) {_EYE}| since| anything| at all| today|$)"
     r"|moscas volantes|destellos|dol?or ocular|p[eé]rdi?d?a (?:s[uú]bita|repentina) de (?:la )?vis\w+"
     r"|corps flottants|perte (?:brutale|soudaine) de (?:la )?(?:vue|vision)"
     r"|(?:licht)?blitze|augenschmerz\w*|plötzlich\w* seh\w+)\b"
 )
-_OF_LONG_STANDING = re.compile(
-    r"\b(?:long ?standing|chronic|old|resolved|stable|unchanged|gradual\w*|history|hx|h o|years?|yrs?|childhood"
-    r"|(?:19|20)[0-9]{2}|advised|warned|if)\b"
+_NO_SIGHT = re.compile(rf"\bno {_SIGHT}(?= (?:in|from|out of) {_EYE}| {_EYE}| since| at all| today)\b", re.IGNORECASE)
+"""This reads as a denial, and is none."""
+
+_LISTED = rf"(?:{_SYMPTOM}|pain|redness|headaches?|shadows?)\b"
+_NEW_OR_NOT = rf"(?:(?:any|new|sudden|further|recent|history of|h/o|c/o) ){{0,3}}{_LISTED}"
+_OR = rf"(?: ?/ ?|,? n?or ){_NEW_OR_NOT}"
+_AND = rf"(?:, |,? and | & ){_LISTED}(?= ?(?:[,;./)\n]|$| (?:and|n?or|&) ))"
+_NOT_REPORTED = re.compile(
+    rf"\b(?:(?:denie[sd]|(?:warned|advised|counsell?ed|educated) (?:about|of|on|re|regarding)) {_NEW_OR_NOT}"
+    rf"(?:{_OR}|{_AND}){{0,8}}|(?:no|nil|without|w/o) {_NEW_OR_NOT}(?:(?:, {_LISTED}){{0,6}}{_OR}){{0,8}})",
+    re.IGNORECASE,
 )
-_IS_NEW = re.compile(r"\b(?:new|more|worse|today|yesterday|last night|this (?:morning|week))\b")
+"""After a bare “no”, a comma or an “and” may begin what the patient does have, as in “no pain, floaters”."""
+
+_AGE = re.compile(r"\b(?:aged? [0-9]+ y\w*|[0-9]+ ?y\w* old)\b|^[0-9]{2} ?y\w* (?!ago|of|h)")
+_OF_LONG_STANDING = re.compile(
+    r"\b(?:long ?standing|chronic|old|resolved|years?|yrs?|childhood|(?:advised|warned) to|if (?!worse))\b"
+)
+_SOUNDS_SETTLED = re.compile(r"\b(?:stable|unchanged|gradual\w*|history|hx|h o)\b")
+_YEAR = re.compile(r"\b(?:19|20)[0-9]{2}\b")
+_IS_SUDDEN = re.compile(r"\b(?:sudden\w*|acute\w*)\b")
+_IS_NEW = re.compile(
+    r"\b(?:new|more|worse|today|yesterday|last night|this morning|hours?|hrs?|days?|weeks?|wks?|[0-9] (?:7|52))\b"
+)
 
 
 def red_flag_in(text: str) -> tuple[str, bool]:
-    """Return the clause that names a red flag, or nothing, and whether it may be new. `text` holds no denials."""
+    """Return the clause that affirms a red flag, or nothing, and whether it may be new."""
     found = "", False
-    for clause in CLAUSE_BREAK.split(text):
+    for clause in CLAUSE_BREAK.split(affirmed(_NOT_REPORTED.sub(" ", _NO_SIGHT.sub("lost vision", text)))):
         written = " ".join(re.findall(r"\w+", clause.lower()))
         if _RED_FLAG.search(written):
-            found = " ".join(clause.split()), bool(_IS_NEW.search(written) or not _OF_LONG_STANDING.search(written))
+            found = " ".join(clause.split()), _may_be_new(_AGE.sub("", written))
             if found[1]:
                 break
     return found
+
+
+def _may_be_new(clause: str) -> bool:
+    if _IS_NEW.search(clause):
+        return True
+    # In January, last year may be last week.
+    years = [int(year) for year in _YEAR.findall(clause)]
+    if _OF_LONG_STANDING.search(clause) or (years and max(years) < date.today().year - 1):
+        return False
+    return bool(_IS_SUDDEN.search(clause)) or not _SOUNDS_SETTLED.search(clause)

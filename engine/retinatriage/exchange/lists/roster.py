@@ -138,7 +138,7 @@ def _numbers_of(name: str, cells: Sequence[Cell]) -> np.ndarray:
     if not isinstance(CATALOGUE.get(name), Day):
         return np.array([number_of(name, cell.entry) if cell.entry else np.nan for cell in cells], float)
     # A list has thousands of different dates, and numpy reads them all at once.
-    days = np.array([cell.entry.typed if cell.entry else "NaT" for cell in cells], "datetime64[D]")
+    days = np.array([(cell.entry and cell.entry.value) or "NaT" for cell in cells], "datetime64[D]")
     return np.where(np.isnat(days), np.nan, days.astype(float) + UNIX_EPOCH.toordinal())
 
 

@@ -64,7 +64,7 @@ def why_no_letter(kind: Kind, patient: Recipient) -> str:
     """Return why a kind of letter does not fit a patient, or nothing if it does."""
     if reason := _why_no_contact(patient):
         return reason
-    if kind != "specialist" and patient.state.yes("sudden_symptoms"):
+    if kind != "specialist" and patient.state.is_an_emergency:
         return "Needs care today: phone, do not write"
     if patient.is_doubtful and kind not in ("invitation", "reminder"):
         return "The identity needs a check"

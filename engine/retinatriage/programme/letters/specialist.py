@@ -11,7 +11,7 @@ from retinatriage.care.record import Chart
 from retinatriage.care.referrals import clinicians_key
 from retinatriage.care.result import Action
 from retinatriage.care.rulebook import rulebook
-from retinatriage.care.rules import referral_deadline, with_inexact_deadline
+from retinatriage.care.rules import overdue_without_a_day, referral_deadline
 from retinatriage.care.state import Cause, PatientState
 from retinatriage.care.values import ANSWER_DAYS, history_of, is_measurement
 from retinatriage.inputs.catalogue import CATALOGUE
@@ -45,11 +45,10 @@ def identifiers(chart: Chart, state: PatientState, patient_id: str) -> list[str]
 
 def urgency(state: PatientState, action: Action) -> str:
     deadline = referral_deadline(state)
-    if state.yes("sudden_symptoms"):
+    if state.is_an_emergency:
         return "Emergency: to be seen the same day."
     level = "Urgent" if action.level == "urgent" else "Referral"
-    if deadline < state.today and (inexact := with_inexact_deadline(state)):
-        overdue = "overdue" if inexact.is_surely_overdue(state.today) else "possibly overdue"
+    if overdue := overdue_without_a_day(state):
         return f"{level}, {overdue}: to be seen as soon as possible."
     if deadline < state.today:
         return f"{level}, overdue: to be seen as soon as possible. It was due by {spelled(deadline)}."

@@ -44,7 +44,7 @@ def restore_letter_texts(backup: Path, data_folder: Path) -> None:
 def restore_settings(backup: Path) -> Settings | None:
     """Take the backup's choice wherever this computer has the default, and return its settings, if it has any.
 
-    A model that is not installed here is not chosen.
+    A model that is not installed here is not chosen, and nor is its threshold. Confirmed units stay.
     """
     from retinatriage.models.library import model_ids  # Making a backup loads no model.
 
@@ -52,7 +52,8 @@ def restore_settings(backup: Path) -> Settings | None:
         with tail.open(FILE_NAME) as member:
             theirs = msgspec.json.decode(member.read(LARGEST_BYTES), type=Settings)
         here, default = asdict(load_settings()), asdict(Settings())
-        usable = theirs if theirs.model in model_ids() else replace(theirs, model=Settings.model)
+        usable = theirs if theirs.model in model_ids() else replace(theirs, model=Settings.model, threshold=None)
+        usable = replace(usable, units=here["units"]) if here["units_confirmed"] else usable
         changes = {name: value for name, value in asdict(usable).items() if value != here[name] == default[name]}
         change_settings(**changes)
         return theirs

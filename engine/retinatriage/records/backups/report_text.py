@@ -50,9 +50,11 @@ def _settings(report: RestoreReport) -> list[str]:
         return []
     if not report.settings:
         return ["This backup holds no settings. Check the exam intervals, the units and the letterhead."]
-    lines = ["The backup’s exam intervals, units and letterhead are in use, unless this computer had its own."]
+    lines = [
+        "The backup’s exam intervals, threshold, units and letterhead are in use, unless this computer had its own."
+    ]
     if (model := report.settings.model) not in model_ids():
-        lines.append(f"The clinic used the model “{model}”, which is not installed here. Import it and choose it.")
+        lines.append(f"The model “{model}”, which is not installed here, was in use. Import it, and set its threshold.")
     return lines
 
 

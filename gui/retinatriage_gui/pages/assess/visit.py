@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from retinatriage.care.encounter import NOTE, VISIT_DATE, Encounter, exam_as_typed, read_encounter
 from retinatriage.care.result import Assessment
-from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.catalogue import CATALOGUE, SYMPTOM_DETAILS, SYMPTOMS
 from retinatriage.inputs.checking import Checked
 from retinatriage.inputs.typed_dates import spelled
 from retinatriage.settings import Settings
@@ -97,7 +97,18 @@ class Visit:
         """What to ask once the values belong to another."""
         stays = self.record and typed.patient_id != self.owner[0]
         how = "are saved for {}, and stay there until withdrawn on the Patients page" if stays else "were typed for {}"
-        return f"These values {how.format(', '.join(filter(None, self.owner)))}. Are they this patient’s?"
+        owner = ", ".join(filter(None, self.owner))
+        question = f"These values {how.format(owner)}. Are they this patient’s?"
+        if "yes" in self.unsaved_symptoms(typed.values).values():
+            question += (
+                f" Symptoms ticked since the save go to this patient. If they are for {owner}, go back and save."
+            )
+        return question
+
+    def unsaved_symptoms(self, values: Mapping[str, str]) -> dict[str, str]:
+        """Symptoms come first in the form, so those that were ticked after the save may be the next patient's."""
+        since_saved = values.items() - self.safe.values.items() if self.record else set()
+        return {name: text for name, text in since_saved if name in (*SYMPTOMS, *SYMPTOM_DETAILS)}
 
     def dates(self, values: Mapping[str, str]) -> dict[str, date]:
         """The days of those among `values` that are older than the visit."""

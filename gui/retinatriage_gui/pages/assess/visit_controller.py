@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject, QSignalBlocker, Signal
 
 from retinatriage.care.encounter import EXAM_FIELDS, FIELDS, NOTE, VISIT_DATE
 from retinatriage.care.result import Assessment
-from retinatriage.inputs.catalogue import SYMPTOM_DETAILS, SYMPTOMS
 from retinatriage_gui.pages.assess.visit import UNCHANGING, Older, Typed, Visit
 from retinatriage_gui.widgets.form import Form
 
@@ -101,10 +100,7 @@ class VisitController(QObject):
         self.changed.emit()
 
     def drop_values(self) -> None:
-        """Symptoms come first in the form, so those that were ticked after the save are the next patient's."""
-        patient_id, name = self.visit.owner
-        since_saved = self.form.values().items() - self.visit.safe.values.items() if self.visit.record else set()
-        symptoms = {each: text for each, text in since_saved if each in (*SYMPTOMS, *SYMPTOM_DETAILS)}
+        (patient_id, name), symptoms = self.visit.owner, self.visit.unsaved_symptoms(self.form.values())
         if self.form.patient_id.text() != patient_id and self.form.name.text() == name:
             self.form.name.set_text("")
         self.form.set_values({})
