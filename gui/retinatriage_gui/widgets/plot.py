@@ -53,7 +53,8 @@ class Plot(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._draw_when_seen:
-            self._start_drawing()
+            # After the whole window's paint, in which each new widget would wait for the drawing thread.
+            QTimer.singleShot(0, self, self._start_drawing)
         if self.image:
             with QPainter(self) as painter:
                 painter.drawImage(0, 0, self.image)
@@ -65,8 +66,8 @@ class Plot(QWidget):
         self.update()
 
     def _start_drawing(self) -> None:
-        self._draw_when_seen = False
-        if self._draw:
+        is_wanted, self._draw_when_seen = self._draw_when_seen, False
+        if is_wanted and self._draw:
             size = (max(self.width(), 1) / SCREEN_DPI, max(self.height(), 1) / SCREEN_DPI)
             self._latest.run(
                 partial(_render, self._draw, size, self.devicePixelRatio(), self._theme.palette), self._show
@@ -94,7 +95,13 @@ def as_image(figure: "Figure") -> QImage:
 
 def warm_up() -> None:
     """Draw an empty plot, so that the first real one finds its fonts loaded. For the worker's thread."""
-    _render(lambda figure, _: figure.add_subplot(), (1, 1), 1, LIGHT)
+    from retinatriage.plots.style import add_legend, style_axes
+
+    def draw(figure: "Figure", palette: Palette) -> None:
+        style_axes(axes := figure.add_subplot(), palette, "Title", "Across", "Up")
+        add_legend(axes, palette, {"Line": axes.plot([0, 1], "o")[0]})
+
+    _render(draw, (1, 1), 1, LIGHT)
 
 
 def _render(draw: Draw, inches: tuple[float, float], ratio: float, palette: Palette) -> QImage:

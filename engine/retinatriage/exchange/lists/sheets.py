@@ -267,13 +267,16 @@ def _gather(rows: Iterator[list[str]], title: str, report: Callable[[int], None]
         report(batch[-1][0])
         lines.append(np.array([line for line, _ in batch], np.int32))
         for known, part, cells in zip(places, parts, zip(*(row for _, row in batch), strict=True), strict=True):
-            codes = np.fromiter(map(known.__getitem__, cells), np.uint32, len(cells))
-            part.append(codes.astype(np.min_scalar_type(len(known))))
+            # Not narrowed here: each cast lets go of the interpreter for an instant, which starves the window's thread.
+            part.append(
+                np.fromiter(map(known.__getitem__, cells), np.min_scalar_type(len(known) + len(cells)), len(cells))
+            )
     if not lines:
         raise RefusedError(f"{title} has no patients below its headers.")
     columns = {}
     for header, given in zip(layout.distinct(headers.names), headers.names, strict=True):
-        texts = Coded(np.concatenate(parts.pop(0)), [text.strip() for text in places.pop(0)])
+        values = [text.strip() for text in places.pop(0)]
+        texts = Coded(np.concatenate(parts.pop(0)).astype(np.min_scalar_type(len(values))), values)
         if given or any(texts.values):
             columns[header] = texts
     sheet = Sheet(columns, np.concatenate(lines), title, sorted(totals))
