@@ -11,10 +11,11 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit
 from retinatriage.care import wording
 from retinatriage.care.record import Exam, EyeResult, Patient
 from retinatriage.care.result import ModelVersion
-from retinatriage.care.trends import history_trends
+from retinatriage.care.trends import history_trends, referable_days
 from retinatriage.plots.palette import LIGHT
 from retinatriage.plots.trends import draw_trends
 from retinatriage_gui.pages.assess.offer import Offer
+from retinatriage_gui.pages.patients.record import RecordView
 from retinatriage_gui.safety import export
 from tests.gui.record_user import PASSPHRASE, answer, assessment, dialog, rows, visible_text
 from tests.gui.record_user import history as history
@@ -268,3 +269,30 @@ def test_any_span_of_visits_draws_even_without_a_score(days):
     visits = [assessment(date.fromordinal(723_000 + day), known_retinopathy="yes") for day in (0, days)]
     risk, hba1c, _ = drawn([(visit, {}) for visit in visits])
     assert (len(risk), len(hba1c)) == (0, 1)
+
+
+def test_no_risk_line_passes_through_referable_disease(history):
+    for year in (2020, 2021, 2025):
+        history.save("A", assessment(date(year, 1, 1)))
+    history.save_exam("A", EXAM)
+    chart = history.chart("A")
+    risk, *_ = history_trends([(record.content, {}) for record in chart.assessments], referable=referable_days(chart))
+    assert [len(line.points) for line in risk.lines if line.label == "Any retinopathy"] == [2, 1]
+    assert risk.events == [(EXAM.date, "Referable disease found")]
+
+
+def test_an_old_visit_gives_no_paper_that_a_later_exam_has_outdated(history, user):
+    saved = history.save("A", assessment(date.today()))
+    user.qtbot.addWidget(view := RecordView(user.window.context))
+
+    def offered():
+        view.show_record(history.chart("A"), saved)
+        return [each.isVisibleTo(view) for each in (view.paper.report, view.paper.handout)]
+
+    assert (offered(), view.retired.text()) == ([True, True], "")
+    history.save_exam("A", Exam(date.today(), EyeResult("mild"), EyeResult("none")))
+    assert offered() == [True, False]
+    history.save_exam("A", Exam(date.today(), EyeResult("severe"), EyeResult("none")))
+    assert offered() == [False, False]
+    assert "A referral has been opened since" in view.retired.text()
+    user.settle()

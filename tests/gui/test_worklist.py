@@ -342,3 +342,13 @@ def test_the_columns_dialog_fits_a_narrow_screen_whatever_it_asks(coordinator):
         coordinator.click(dialog.answers[0])
     dialog.reject()
     coordinator.settle()
+
+
+def test_a_red_flag_in_a_calls_note_asks_for_a_clinician(coordinator):
+    coordinator.bring()
+    coordinator.open_row(0)
+    pane = coordinator.page.pane
+    coordinator.user.qtbot.keyClicks(pane.note, "No floaters")
+    assert pane.refusal.text() == ""
+    coordinator.user.qtbot.keyClicks(pane.note, ", but lost vision yesterday")
+    assert "Get a clinician now" in pane.refusal.text()

@@ -191,3 +191,14 @@ def test_the_command_marks_only_what_it_wrote_and_remembers_the_recipient(cli, t
     cli("plan", "B", "--report", tmp_path / "report.pdf", "--handout", path, "--language", "es")
     assert "Odd disc" in pages(tmp_path / "report.pdf")[0]
     assert "oftalmólogo" in pages(path)[0]
+
+
+def test_the_letter_keeps_old_referable_disease_and_the_specialists_visit(clinic, tmp_path):
+    clinic.history.save("A", visit(str(clinic.day(-2000))))
+    clinic.history.save_exam("A", Exam(clinic.day(-1900), EyeResult("moderate", True), EyeResult("none", False)))
+    clinic.decide("A", decisions.mark_seen, clinic.day(-1880))
+    for days_ago, grade in ((1400, "mild"), (1000, "mild"), (500, "mild"), (0, "severe")):
+        clinic.examine("A", grade, days_ago=days_ago)
+    [text] = printed(draft(clinic), tmp_path)
+    assert f"moderate with macular oedema ({spelled(clinic.day(-1900))})" in text
+    assert spelled(clinic.day(-1880)) in text

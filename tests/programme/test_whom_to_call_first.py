@@ -8,7 +8,7 @@ import pytest
 from retinatriage.care import decisions
 from retinatriage.care.plan import patient_state, plan
 from retinatriage.programme.figures import period_of, read_ledger
-from retinatriage.programme.letters.specialist import urgency
+from retinatriage.programme.letters.specialist import findings, urgency
 from retinatriage.settings import Settings
 from tests.records.samples import visit
 
@@ -22,14 +22,23 @@ NEW = (
     *("62 yrs sudden vision loss left eye", "58 year old c/o floaters", "hx T2DM sudden vision loss"),
     *("No vision in left eye since yesterday", "2 day history of floaters", "3/7 hx flashes", "floaters advised A&E"),
     *("no pain, floaters", "denies pain, new floaters", "denies pain and floaters started on Monday"),
+    *("Daughter reports new floaters", "Son phoned - flashes since yesterday", "Vision suddenly dropped"),
 )
-OLD = ("floaters for years", "long-standing floaters", "vision loss in 2015", "sudden vision loss 8 years ago")
+OLD = (
+    "Bleed in eye",
+    "Blurred vision getting worse over months",
+    "Had laser both eyes 2020",
+    "floaters for years",
+    "long-standing floaters",
+    "vision loss in 2015",
+    "sudden vision loss 8 years ago",
+)
 OTHER = (
     *("hot flashes", "denies floaters, flashes or eye pain", "flash glucose monitor", "back pain", "mother went blind"),
     *("cannot see us on Tuesdays", "sin moscas volantes", "new vision plan", "wants to see the nurse"),
     *("No flashes/floaters", "Denies flashes and floaters", "Warned about flashes and floaters", "no new floaters"),
     *("No pain, floaters or flashes", "nil floaters", "no sudden loss of vision", "new patient needs vision screening"),
-    *("no vision problems", "no vision loss"),
+    *("no vision problems", "no vision loss", "no blurred vision", "insulin injections", "Daughter has floaters"),
 )
 
 
@@ -60,7 +69,8 @@ def test_a_red_flag_in_a_note_is_an_emergency_like_any_other(cli, clinic, tmp_pa
     assert clinic.shown("id", "urgency")[:2] == [("B", "urgent"), ("A", "urgent")]
     assert clinic.of("C", "urgency") != ("urgent",)
     chart = clinic.history.chart("B")
-    assert urgency(patient_state(chart, clinic.today), plan(chart, Settings()).action).startswith("Emergency")
+    assert urgency(state := patient_state(chart, clinic.today), plan(chart, Settings()).action).startswith("Emergency")
+    assert "Symptoms\tA note says “curtain over left eye”" in findings(chart, state)
 
 
 def test_a_red_flag_in_a_note_outweighs_a_no_and_is_not_raised_again_once_seen(cli, clinic, tmp_path):

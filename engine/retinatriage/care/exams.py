@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 
 from retinatriage.care.observations import EXAM, Fact, Observation, entry_of
+from retinatriage.care.rulebook import FOR_REFERABLE_DISEASE
 from retinatriage.inputs.catalogue import BEST_GRADE_FIRST, GRADES_WITH_RETINOPATHY
 from retinatriage.inputs.typed_dates import period_of
 from retinatriage.inputs.vision import EYES, Eye
@@ -64,6 +65,10 @@ def held_by(exam: Observation) -> str:
 def shows_retinopathy(observation: Observation) -> bool:
     graded = any(observation.typed(name) in GRADES_WITH_RETINOPATHY for name in _GRADES)
     return graded or observation.typed("stable_treated") == "yes"
+
+
+def shows_referable_disease(exam: Observation) -> bool:
+    return exam.typed("last_exam_grade") in FOR_REFERABLE_DISEASE or exam.typed("known_oedema") == "yes"
 
 
 def oedema_by_eye(observed: Sequence[Observation], facts: Mapping[str, Fact]) -> dict[Eye, bool]:

@@ -14,7 +14,8 @@ from retinatriage.care.circumstances import of_a_record
 from retinatriage.care.exams import held_on, oedema_by_eye
 from retinatriage.care.observations import ANSWERED_WITH_AN_EXAM, Fact, NewVisit, Observation, entry_of, observations
 from retinatriage.care.record import Chart, Decision, Patient, Record
-from retinatriage.care.result import Assessment
+from retinatriage.care.result import Action, Assessment, Level
+from retinatriage.care.rulebook import Guideline
 from retinatriage.care.rules import LEVELS, asking_for_care, decide
 from retinatriage.care.state import Cause, PatientState, Referral
 from retinatriage.care.values import History, end_of_pregnancy, history_of, is_usable, newest_facts, onset_age
@@ -39,6 +40,13 @@ def plan(chart: Chart, settings: Settings, today: date | None = None) -> Assessm
 
     pack = load_model(settings.model)  # First, since it may declare inputs that the chart holds.
     return assess_checked(patient_state(chart, today or date.today()), pack, settings)
+
+
+def overtaking_referral(chart: Chart, level: Level, guideline: Guideline) -> Action | None:
+    """Return today's action if a referral is open, and it is more urgent than an earlier result's `level`."""
+    state = patient_state(chart, date.today())
+    action = decide(state, guideline) if state.referral else None
+    return action if action and LEVELS.index(action.level) < LEVELS.index(level) else None
 
 
 def with_record(

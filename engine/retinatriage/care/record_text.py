@@ -6,7 +6,7 @@ from retinatriage.care import wording
 from retinatriage.care.own_values import all_values
 from retinatriage.care.record import Contact, Decision, Exam, EyeResult, ImportedRow, ImportedValue, ReferralStep
 from retinatriage.care.result import Assessment
-from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.catalogue import CATALOGUE, SYMPTOMS
 from retinatriage.inputs.symptoms import described
 
 _KINDS = {
@@ -74,3 +74,8 @@ def _with_reason(text: str, reason: str) -> str:
 
 def _eye(eye: EyeResult) -> str:
     return f"grade {eye.grade}" + {True: ", oedema", False: ", no oedema", None: ""}[eye.oedema]
+
+
+def set_aside_in_words(name: str, problem: str) -> str:
+    """Say why an imported value was not used. Words that may be symptoms are acted on all the same."""
+    return f"{CATALOGUE[name].label}{'' if name in SYMPTOMS else ' set aside'}: {problem}"

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from itertools import cycle
 
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
@@ -46,7 +47,7 @@ class Trend:
     days: Sequence[date] = ()
     """Days that the time axis covers even if no line does."""
     events: Sequence[tuple[date, str]] = ()
-    """Labelled days, each marked with a dotted line."""
+    """Labelled days, each marked with a broken line."""
     limits: tuple[float, float] | None = None
     ticks: Mapping[str, float] = field(default_factory=dict)
     """By label, for a scale that is not marked with its own numbers."""
@@ -91,8 +92,9 @@ def _draw_panel(axes: Axes, trend: Trend, palette: Palette, margin: float) -> di
         if line.intervals:
             lows, highs = zip(*line.intervals, strict=True)
             axes.vlines(days, lows, highs, colour, alpha=0.35)
+    dashes = dict(zip(dict.fromkeys(label for _, label in trend.events), cycle((":", "--"))))
     for day, label in trend.events:
-        entries[label] = axes.axvline(day, color=palette.muted, linestyle=":", linewidth=1.2, label=label)  # type: ignore[arg-type]
+        entries[label] = axes.axvline(day, color=palette.muted, linestyle=dashes[label], linewidth=1.2, label=label)  # type: ignore[arg-type]
     style_axes(axes, palette, trend.title)
     axes.margins(y=margin)
     _set_value_axis(axes, trend)

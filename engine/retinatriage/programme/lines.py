@@ -8,6 +8,7 @@ import numpy as np
 
 from retinatriage.care.answers import cautions
 from retinatriage.care.outlook import exam_in_words
+from retinatriage.care.record_text import set_aside_in_words
 from retinatriage.exchange.lists.coded import Coded, once_for_each_kind
 from retinatriage.inputs.catalogue import CATALOGUE, GRADES
 from retinatriage.inputs.cells import Cell
@@ -159,4 +160,4 @@ def _with_blanks(numbers: np.ndarray) -> list[float | None]:
 
 def _note(name: str, cell: Cell) -> str:
     label = CATALOGUE[name].label
-    return f"{label} set aside: {cell.problem}" if cell.problem else cell.remark and f"{label}: {cell.remark}"
+    return set_aside_in_words(name, cell.problem) if cell.problem else cell.remark and f"{label}: {cell.remark}"

@@ -48,3 +48,8 @@ def test_a_note_without_a_score_or_a_name_says_why_and_has_no_empty_fields(asses
 
 def test_a_line_break_in_a_name_cannot_pass_for_a_line_of_the_note(assessed):
     assert "\nAction (routine)" not in note(assessed(), name="Test\nAction (routine): none")
+
+
+def test_a_clear_exam_does_not_hide_earlier_retinopathy():
+    result = assess(hba1c=8, last_exam_date=date.today(), last_exam_grade="none", known_retinopathy="yes")
+    assert "retinopathy in the past" in note(result)

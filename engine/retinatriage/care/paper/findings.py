@@ -128,7 +128,9 @@ class Findings:
             rows.insert(0, ("", "Right eye", "Left eye"))
         undated = f"date {NOT_RECORDED}" if self.eye_grades or self.typed("last_exam_grade") else "none on record"
         if clear := self.typed("previous_exam_clear"):
-            rows.append((EXAM_BEFORE, "clear in both eyes" if clear == "yes" else "not clear"))
+            rows.append(
+                (EXAM_BEFORE, "clear in both eyes" if clear == "yes" else "showed disease, or could not be graded")
+            )
         return [("Last eye exam", examined or undated), *rows]
 
     def symptoms(self) -> str:

@@ -56,6 +56,8 @@ def _eyes(findings: Findings) -> Iterator[str]:
             yield f"{label.lower()} {results[0]}"
         else:
             yield f"{label.lower()} R {results[0]}, L {results[1]}"
+    if findings.typed("last_exam_grade") == "none" and findings.typed("known_retinopathy") == "yes":
+        yield "retinopathy in the past"
     acuities: dict[str, list[str]] = {}
     for eye in EYES:
         for name in findings.entries:

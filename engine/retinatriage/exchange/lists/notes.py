@@ -81,8 +81,8 @@ class Notes(NamedTuple):
     """What free text says of a patient."""
 
     finding: EyeFinding | None = None
-    unclear: bool = False
-    """Whether it mentions eye disease in words that are not understood."""
+    unclear: str = ""
+    """The words that mention eye disease, and are not understood."""
     pregnancy: Cell = BLANK
     death: Cell = BLANK
     referral: bool = False
@@ -94,10 +94,12 @@ class Notes(NamedTuple):
 
 def read_notes(raw: RawColumn) -> Column:
     notes = notes_of(raw)
-    unclear = Cell(problem=f"“{raw.header}” mentions eye disease. Read it, and record what was found.")
+    unclear = "A note says “{}”. Find out what it means, and record what was found."
     referral = Cell(problem=f"“{raw.header}” may ask for a referral. Read it, and refer the patient if it does.")
     inputs = {
-        "known_retinopathy": notes.map(lambda each: unclear if each.unclear else BLANK),
+        "known_retinopathy": notes.map(
+            lambda each: Cell(problem=unclear.format(each.unclear)) if each.unclear else BLANK
+        ),
         "referral": notes.map(lambda each: referral if each.referral else BLANK),
         "pregnant": notes.map(lambda each: each.pregnancy),
         "deceased": notes.map(lambda each: each.death),
@@ -143,7 +145,7 @@ def names_gestation(header: str) -> bool:
 
 def _notes_in(text: str) -> Notes:
     """Look through free text, clause by clause. It can show disease, and never a clear exam."""
-    found, unclear = [], False
+    found, unclear = [], ""
     own = affirmed(_EQUIPMENT.sub("", text))
     for clause in CLAUSE_BREAK.split(own):
         written = " ".join(re.findall(r"\w+", clause.lower()))
@@ -152,13 +154,13 @@ def _notes_in(text: str) -> Notes:
             if finding := read_finding(clause):
                 found += [finding] if _is_disease(finding) else []
             elif is_graded or not _ONLY_A_TOPIC.search(" ".join(answer_words(clause))):
-                unclear = True
+                unclear = " ".join(clause.split())
     finding = worse_finding(found) if found else None
     asks, exclusion = referrals.asks_for_referral(text), exclusions.exclusion_in(text)
     death = death_in(text)
     flag, may_be_new = ("", False) if death.entry else red_flags.red_flag_in(text)
     symptom = Cell(problem=f"A note says “{flag[:LONGEST_TEXT]}”. Ask about it today.") if may_be_new else BLANK
-    unclear = unclear or bool(flag and not may_be_new)
+    unclear = (unclear or ("" if may_be_new else flag))[:LONGEST_TEXT]
     return Notes(finding, unclear, _pregnancy_in(own), death, asks, exclusion, symptom)
 
 

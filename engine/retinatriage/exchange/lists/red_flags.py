@@ -1,20 +1,22 @@
-"""Red-flag symptoms, as notes tell of them. One that may be new counts as a sudden symptom until somebody has asked."""
+"""Eye symptoms, as notes tell of them. A red flag that may be new counts as sudden until somebody has asked."""
 
 import re
 from datetime import date
 
 from retinatriage.exchange.lists.findings import CLAUSE_BREAK
-from retinatriage.inputs.mentions import affirmed
+from retinatriage.inputs.mentions import RELATIVE, affirmed
 
 STEMS = (
     *("floater", "flash", "curtain", "cobweb", "pain", "t see", "to see", "blind", "eyesight", "black spot"),
     *("visual loss", "mosca", "destello", "súbit", "subit", "repentin", "ocular", "flottant", "brutal", "soudain"),
     *("blitze", "plötzlich", "augenschmerz", "shadow", "veil"),
+    *("blurr", "distort", "bleed", "laser", "inject"),
 )
 """A note with none of these, and with neither “vision” nor “sight”, tells of none."""
 
 _EYE = r"(?:(?:the|his|her|my|one|both|left|right|l|r|lt|rt|red) ){0,3}eyes?"
 _SIGHT = r"(?:vision|(?:eye)?sight)"
+_SIGHT_OF_AN_EYE = rf"{_SIGHT} (?:(?:(?:in|from|out of) )?{_EYE}|since|at all|today)"
 _NOT_OF_SEEING = r"(?! (?:plan|insurance|cover\w*|test\w*|screen\w*|check\w*|exam\w*|clinic|assess\w*|care))"
 _SYMPTOM = (
     r"floaters?|cobwebs?|(?<!hot )flashes|flashing lights?|curtain|black spots? in (?:\w+ ){0,2}(?:vision|eye)"
@@ -26,12 +28,20 @@ _RED_FLAG = re.compile(
     rf"(?<!\bsin )(?<!\bsem )(?<!\bsans )(?<!\bkeine )(?<!\bkein )(?<!\bni )(?<!\bpas de )\b(?:{_SYMPTOM}"
     rf"|(?:sudden\w*|acute|new(?! (?:patient|pt)\b)) (?:\w+ ){{0,3}}(?:{_SIGHT}|visual loss|blind\w*){_NOT_OF_SEEING}"
     rf"|(?:cannot|can ?not|can ?t|unable to) see(?= (?:out of|from|with|in) {_EYE}| since| anything| at all| today|$)"
+    rf"|no {_SIGHT_OF_AN_EYE}|{_SIGHT} (?:\w+ ){{0,2}}suddenly"
     r"|moscas volantes|destellos|dol?or ocular|p[eé]rdi?d?a (?:s[uú]bita|repentina) de (?:la )?vis\w+"
     r"|corps flottants|perte (?:brutale|soudaine) de (?:la )?(?:vue|vision)"
     r"|(?:licht)?blitze|augenschmerz\w*|plötzlich\w* seh\w+)\b"
 )
-_NO_SIGHT = re.compile(rf"\bno {_SIGHT}(?= (?:in|from|out of) {_EYE}| {_EYE}| since| at all| today)\b", re.IGNORECASE)
-"""This reads as a denial, and is none."""
+_OTHER_TROUBLE = re.compile(
+    rf"\b(?:(?:blurr\w+|distorted|double|reduced|worse\w*|deteriorating) {_SIGHT}"
+    rf"|{_SIGHT} (?:\w+ ){{0,2}}(?:blurr\w+|distorted|worse\w*|dropped|deteriorat\w+)"
+    rf"|(?:bleed\w*|laser|injections?) (?:\w+ ){{0,2}}{_EYE}|eye (?:bleed\w*|laser|injections?))\b"
+)
+"""No emergency, but somebody has to read it."""
+_NO_SIGHT = re.compile(rf"(?i)(?<=\bno) (?={_SIGHT_OF_AN_EYE}\b)")
+"""The space in “no vision in the left eye”, which is no denial. As a no-break space it parts the cue from its word."""
+_REPORTED_BY = re.compile(rf"(?i)\b{RELATIVE} (?:report|say|said|phone|rang|call|ring|tell|told|state|notice)\w*")
 
 _LISTED = rf"(?:{_SYMPTOM}|pain|redness|headaches?|shadows?)\b"
 _NEW_OR_NOT = rf"(?:(?:any|new|sudden|further|recent|history of|h/o|c/o) ){{0,3}}{_LISTED}"
@@ -57,14 +67,16 @@ _IS_NEW = re.compile(
 
 
 def red_flag_in(text: str) -> tuple[str, bool]:
-    """Return the clause that affirms a red flag, or nothing, and whether it may be new."""
-    found = "", False
-    for clause in CLAUSE_BREAK.split(affirmed(_NOT_REPORTED.sub(" ", _NO_SIGHT.sub("lost vision", text)))):
+    """Return the clause that affirms trouble with the eyes, or nothing, and whether it may be a new red flag."""
+    found, reported = ("", False), _NO_SIGHT.sub("\N{NO-BREAK SPACE}", _REPORTED_BY.sub("", text))
+    for clause in CLAUSE_BREAK.split(affirmed(_NOT_REPORTED.sub(" ", reported))):
         written = " ".join(re.findall(r"\w+", clause.lower()))
         if _RED_FLAG.search(written):
             found = " ".join(clause.split()), _may_be_new(_AGE.sub("", written))
             if found[1]:
                 break
+        elif _OTHER_TROUBLE.search(written):
+            found = " ".join(clause.split()), False
     return found
 
 

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import islice
 
-from retinatriage.care.exams import held_on, last_exam
+from retinatriage.care.exams import held_on, last_exam, shows_referable_disease
 from retinatriage.care.observations import Observation, observations
 from retinatriage.care.paper.findings import EXAM_BEFORE, NOT_RECORDED, Findings
 from retinatriage.care.record import Chart
@@ -85,7 +86,8 @@ def _cause_in_words(cause: Cause) -> str:
 
 def findings(chart: Chart, state: PatientState) -> str:
     known = Findings(state.entries, state.dates, state.today, state.oedema)
-    rows = [("Symptoms", known.symptoms() or NOT_RECORDED), *known.eye_table(conversions=False)]
+    symptoms = known.symptoms() or state.set_aside.get("sudden_symptoms", NOT_RECORDED)
+    rows = [("Symptoms", symptoms), *known.eye_table(conversions=False)]
     observed = observations(chart, state.today)
     if earlier := _earlier_exams(observed, state):
         rows = [*(cells for cells in rows if cells[0] != EXAM_BEFORE), ("Earlier, worse eye", earlier)]
@@ -93,6 +95,8 @@ def findings(chart: Chart, state: PatientState) -> str:
         rows.append(("Macular oedema", NOT_RECORDED))
     if not any(name.endswith("_acuity") for name in state.entries):
         rows.append(("Acuity", NOT_RECORDED))
+    if seen := [record.content.date for record in chart.referral_steps if record.content.step == "seen"]:
+        rows.append(("Last seen by a specialist", spelled(max(seen))))
     if state.yes("stable_treated"):
         rows.append(("Treatment", "treated, and stable"))
     lines = [
@@ -108,13 +112,16 @@ def findings(chart: Chart, state: PatientState) -> str:
 
 
 def _earlier_exams(observed: Sequence[Observation], state: PatientState) -> str:
-    """Give the worse eye's grade at the last few exams before the one that the table shows."""
+    """Give the worse eye's grade at the last few exams before the one in the table, and at the last referable one."""
     last, by_day = str(state.day("last_exam_date") or ""), defaultdict[str, list[Observation]](list)
     for exam in observed:
         if exam.typed("last_exam_grade") and "" < held_on(exam) < last:
             by_day[held_on(exam)].append(exam)
-    exams = filter(None, (last_exam(by_day[day]) for day in sorted(by_day, reverse=True)[:EARLIER_EXAMS]))
-    said = (f"{exam.typed('last_exam_grade')} ({exam.typed('last_exam_date')})" for exam in exams)
+    exams = [worst for day in sorted(by_day, reverse=True) if (worst := last_exam(by_day[day]))]
+    said = []
+    for exam in dict.fromkeys([*exams[:EARLIER_EXAMS], *islice(filter(shows_referable_disease, exams), 1)]):
+        oedema = " with macular oedema" if exam.typed("known_oedema") == "yes" else ""
+        said.append(f"{exam.typed('last_exam_grade')}{oedema} ({exam.typed('last_exam_date')})")
     return with_dates_spelled(", ".join(said))
 
 

@@ -28,12 +28,9 @@ class PastVisit(Notice):
         if given.today == date.today():
             self.clear()
             return
-        from retinatriage.care.plan import patient_state
-        from retinatriage.care.rules import LEVELS, decide
+        from retinatriage.care.plan import overtaking_referral
+        from retinatriage.care.rules import decide
 
-        self.is_overtaken, rest = False, LEFT_OUT
-        if chart and (state := patient_state(chart, date.today())).referral:
-            then, now = decide(given, settings.guideline), decide(state, settings.guideline)
-            if LEVELS.index(now.level) < LEVELS.index(then.level):
-                self.is_overtaken, rest = True, OVERTAKEN.format(now.text)
+        now = overtaking_referral(chart, decide(given, settings.guideline).level, settings.guideline) if chart else None
+        self.is_overtaken, rest = bool(now), OVERTAKEN.format(now.text) if now else LEFT_OUT
         self.say(f"{AS_OF.format(spelled(given.today))} {rest}", warning=self.is_overtaken)

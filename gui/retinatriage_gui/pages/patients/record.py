@@ -7,9 +7,11 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from retinatriage.care import record_text
+from retinatriage.care.plan import overtaking_referral
 from retinatriage.care.record import Chart, Exam, ImportedRow, Patient, Record
 from retinatriage.care.result import Assessment
 from retinatriage.inputs.catalogue import CATALOGUE
+from retinatriage.inputs.typed_dates import with_dates_spelled
 from retinatriage.records.folder import local_time
 from retinatriage_gui.context import Context
 from retinatriage_gui.pages.patients.words import OEDEMA, changed
@@ -18,6 +20,7 @@ from retinatriage_gui.widgets.parts import STRETCH, button, column, frame, label
 from retinatriage_gui.widgets.result import Result
 
 INPUTS_BESIDE_FROM = 880
+OVERTAKEN = "A referral has been opened since. Print today’s plan from the timeline: {}"
 
 
 class RecordView(QWidget):
@@ -27,6 +30,7 @@ class RecordView(QWidget):
 
     def __init__(self, context: Context) -> None:
         super().__init__()
+        self._context = context
         self.record: Record[Any] | None = None
         self._patient = Patient("")
         self.back = button("‹ Timeline", self.back_wanted.emit, "quiet", "Esc")  # noqa: RUF001
@@ -68,13 +72,18 @@ class RecordView(QWidget):
         self.area.setAccessibleName(self.heading.text())
         verb = "Corrected" if record.corrects else "Saved"
         self.saved.setText(f"{verb} on {local_time(record.time)} by {record.account}")
-        say(self.retired, f"{fate(chart, record)} {changed(record.retired)}" if record.retired else "")
         assessed = isinstance(record.content, Assessment)
+        outdated = f"{fate(chart, record)} {changed(record.retired)}" if record.retired else ""
+        if assessed and not outdated:
+            now = overtaking_referral(chart, record.content.action.level, self._context.settings.guideline)
+            outdated = OVERTAKEN.format(with_dates_spelled(now.text)) if now else ""
+        say(self.retired, outdated)
         self.result.setVisible(assessed)
         if assessed:
             self.result.show_assessment(record.content)
-        # On paper, a retired result would pass for a current one.
-        self.paper.setVisible(assessed and not record.retired)
+        # On paper, an outdated result would pass for a current one.
+        self.paper.setVisible(assessed and not outdated)
+        self.paper.handout.setVisible(assessed and _is_the_latest_word(chart, record))
         self.correct.setVisible(not record.retired and isinstance(record.content, Assessment | Exam))
         self.withdraw.setVisible(not record.retired)
         earlier, self.facts = self.facts, _facts(record)
@@ -87,6 +96,12 @@ class RecordView(QWidget):
 def fate(chart: Chart, retired: Record[Any]) -> str:
     replaced = any(record.corrects == retired.number for record in (*chart.timeline, *chart.retired))
     return "Replaced" if replaced else "Withdrawn"
+
+
+def _is_the_latest_word(chart: Chart, visit: Record[Assessment]) -> bool:
+    """Tell whether no visit, exam or decision has been saved since, so that the patient may take the result home."""
+    others: list[Record[Any]] = [*chart.assessments, *chart.exams, *chart.imports, *chart.decisions]
+    return all(each.number <= visit.number and each.content.date <= visit.content.date for each in others)
 
 
 def _facts(record: Record[Any]) -> QWidget:

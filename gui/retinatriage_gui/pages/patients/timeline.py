@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from retinatriage.care import wording
 from retinatriage.care.record import Chart, Record
-from retinatriage.care.record_text import kind, summary
+from retinatriage.care.record_text import kind, set_aside_in_words, summary
 from retinatriage.inputs.catalogue import CATALOGUE
 from retinatriage.plots.palette import Palette
 from retinatriage.settings import Settings
@@ -88,7 +88,7 @@ class Timeline(QWidget):
         state, risks = found.state, [*found.plan.present.values()][:2]
         self.action.show_action(found.plan.action)
         lines = stage_in_words(found), " · ".join(f"{each.label}: {wording.in_100(each.risk)}" for each in risks)
-        unread = (f"{CATALOGUE[name].label} was set aside: {problem}" for name, problem in state.set_aside.items())
+        unread = (set_aside_in_words(name, problem) for name, problem in state.set_aside.items())
         say(self.basis, "\n".join(filter(None, (*lines, *unread))))
         self.values.show_rows(
             (name, (CATALOGUE[name].label, state.entries[name].shown, str(state.dates[name]), source))
@@ -119,8 +119,8 @@ def _overview(chart: Chart, settings: Settings) -> "Overview":
 
 
 def _draw(chart: Chart, si: bool, figure: "Figure", palette: Palette) -> None:
-    from retinatriage.care.trends import history_trends
+    from retinatriage.care.trends import history_trends, referable_days
     from retinatriage.plots.trends import draw_trends
 
     visits = [(record.content, record.carried) for record in chart.assessments]
-    draw_trends(history_trends(visits, si), figure, palette)
+    draw_trends(history_trends(visits, si, referable_days(chart)), figure, palette)
