@@ -26,6 +26,8 @@ NEW = (
 )
 OLD = (
     "Bleed in eye",
+    "Wavy lines in left eye",
+    "Previous PRP",
     "Blurred vision getting worse over months",
     "Had laser both eyes 2020",
     "floaters for years",
@@ -38,7 +40,8 @@ OTHER = (
     *("cannot see us on Tuesdays", "sin moscas volantes", "new vision plan", "wants to see the nurse"),
     *("No flashes/floaters", "Denies flashes and floaters", "Warned about flashes and floaters", "no new floaters"),
     *("No pain, floaters or flashes", "nil floaters", "no sudden loss of vision", "new patient needs vision screening"),
-    *("no vision problems", "no vision loss", "no blurred vision", "insulin injections", "Daughter has floaters"),
+    *("no vision problems", "no vision loss", "no blurred vision", "insulin injections"),
+    *("Works in a curtain shop", "Daughter has floaters"),
 )
 
 
@@ -70,6 +73,7 @@ def test_a_red_flag_in_a_note_is_an_emergency_like_any_other(cli, clinic, tmp_pa
     assert clinic.of("C", "urgency") != ("urgent",)
     chart = clinic.history.chart("B")
     assert urgency(state := patient_state(chart, clinic.today), plan(chart, Settings()).action).startswith("Emergency")
+    assert plan(chart, Settings()).is_an_emergency
     assert "Symptoms\tA note says “curtain over left eye”" in findings(chart, state)
 
 
@@ -131,3 +135,41 @@ def test_a_first_import_leaves_a_missed_referral_from_the_form_in_the_figures(cl
     clinic.worklist.renew_all()
     rates = read_ledger(clinic.history, clinic.today).summary(period_of(None, None, clinic.today)).rates
     assert rates["in_time"][:2] == (0, 1)
+
+
+@pytest.mark.parametrize("earlier", ["New floaters left eye", ". ".join(["New floaters in the left eye again"] * 9)])
+@pytest.mark.parametrize("grown", ["{}. Sudden loss of vision", "Sudden loss of vision. {}"])
+def test_a_red_flag_that_is_added_to_a_note_is_news(cli, clinic, tmp_path, earlier, grown):
+    (path := tmp_path / "list.csv").write_text(f"ID,HbA1c,Notes\nA,7,{earlier}\n")
+    cli("score", path, "--out", tmp_path / "out.csv", "--column", "Notes=notes")
+    clinic.bring(path.read_text())
+    clinic.decide("A", decisions.mark_seen, clinic.today)
+    clinic.wait(30)
+    assert clinic.of("A", "urgency") == ("routine",)
+    clinic.bring(f"ID,HbA1c,Notes\nA,7,{grown.format(earlier)}\n")
+    assert clinic.of("A", "urgency") == ("urgent",)
+
+
+def test_a_question_about_a_note_is_not_asked_again_after_an_exam(cli, clinic, tmp_path):
+    text = f"ID,HbA1c,last_exam_date,last_exam_grade,Notes\nA,7,{clinic.day(-100)},none,floaters for years\n"
+    (path := tmp_path / "list.csv").write_text(text)
+    cli("score", path, "--out", tmp_path / "out.csv", "--column", "Notes=notes")
+    clinic.bring(text)
+    urgency, problems = clinic.of("A", "urgency", "problems")
+    assert (urgency, "“floaters for years”" in problems) == ("due", True)
+    clinic.bring(f"ID,last_exam_date,last_exam_grade\nA,{clinic.today},none\n")
+    clinic.wait(30)
+    clinic.bring(text.replace("A,7", "A,8"))
+    assert clinic.of("A", "urgency") == ("routine",)
+
+
+@pytest.mark.parametrize(("right", "oedema"), [("R0M0", "no"), ("U", None), ("", None), ("R1M1", "yes")])
+def test_one_dry_macula_does_not_answer_for_an_eye_that_was_not_seen(clinic, right, oedema):
+    clinic.bring(f"id,hba1c,last_exam_date,right_grade,left_grade\nA,7,{clinic.today},{right},R0M0\n")
+    assert clinic.history.chart("A").imports[0].content.values.get("known_oedema") == oedema
+
+
+def test_a_pregnancy_that_a_relative_reports_is_asked_about(cli, tmp_path):
+    (path := tmp_path / "list.csv").write_text("ID,HbA1c,Notes\nA,7,Husband says she is pregnant\n")
+    cli("score", path, "--out", out := tmp_path / "out.csv", "--column", "Notes=notes")
+    assert "mentions a pregnancy" in pd.read_csv(out).problems[0]

@@ -116,6 +116,7 @@ def assess_checked(given: Checked, pack: Pack, settings: Settings) -> Assessment
         course=forecaster.chain.course.version if forecaster else "",
         last_exam=last_exam if forecaster else "",
         under_a_specialist=isinstance(given, PatientState) and "seen_for_referable" in given.circumstances,
+        is_an_emergency=isinstance(given, PatientState) and given.is_an_emergency,
     )
 
 

@@ -69,6 +69,8 @@ class Assessment:
     """The clinician's own words."""
     under_a_specialist: bool = False
     """Whether one has seen the patient for referable disease, and may still be treating it."""
+    is_an_emergency: bool = False
+    """Whether the record holds a red flag that awaits a specialist, which a list may have given only in words."""
 
     @property
     def bar_inputs(self) -> Mapping[str, Entry]:

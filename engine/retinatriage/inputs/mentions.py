@@ -6,6 +6,7 @@ RELATIVE = (
     r"(?:(?:grand)?(?:mother|father|parent)|mum|mom|dad|sister|brother|sibling|son|daughter|aunt|uncle|wife|husband"
     r"|spouse|partner)(?:['’]?s)?"
 )
+CLAUSE_BREAK = re.compile(r"[,;|\n+()\[\]]|[.:]\s|\s[-–]\s|\b(?:with|and)\b", re.IGNORECASE)
 FAMILY_HISTORY = r"(?:family (?:history|hx|h/o)|f/?hx?)"
 
 _QUALIFIER = (
@@ -21,8 +22,11 @@ _DENIED_AFTER = r"\b\w+(?: (?:is )?(?:not present|not detected|absent|ruled out)
 
 _GRADED = r"(?:mild|moderate|severe|(?:non-? ?|pre-?)?proliferative|n?pdr|dm[eo]|r[1-4])"
 _NEW_SUBJECT = r"\b(?:but|however|due to|because|known|now|patient|pt)\b"
+_REPORTS = r"(?:report|say|said|phone|rang|call|ring|tell|told|state|notice)"
+"""What a relative reports is taken to be about the patient."""
 _OF_A_RELATIVE = (
-    rf"(?:\b{FAMILY_HISTORY}|(?:^|(?<=[,;.(\n])) ?{RELATIVE})\b(?: ?[-:(])?(?:(?!{_NEW_SUBJECT})[^,;.:\n]){{0,80}}"
+    rf"(?:\b{FAMILY_HISTORY}|(?:^|(?<=[,;.(\n])) ?{RELATIVE}(?! {_REPORTS}))\b"
+    rf"(?: ?[-:(])?(?:(?!{_NEW_SUBJECT})[^,;.:\n]){{0,80}}"
 )
 # A laboratory's standing comment lists complications with commas. A grade after a comma is a new statement.
 _A_TOPIC = (

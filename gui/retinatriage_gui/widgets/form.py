@@ -56,6 +56,7 @@ HINTS = {
     "diagnosis_date": "Gives the duration, if that is blank. A year or a month is enough",
     "birth_date": "Gives the age, if that is blank. A year alone gives only the age",
 }
+UNTICKED = "The note may tell of a red flag. If so, tick it at the top: a note changes no action."
 
 
 class Form(QWidget):
@@ -89,6 +90,7 @@ class Form(QWidget):
         # Only in mmol/L are urea and its nitrogen the same number.
         urea.unit.currentIndexChanged.connect(lambda is_si: urea.set_caption("Urea" if is_si else urea.spec.label))
         self.changed.connect(self._ask_further)
+        self.changed.connect(self._check_note)
         self._ask_further()
 
     def _lay_out(self) -> None:
@@ -101,6 +103,8 @@ class Form(QWidget):
         note.caption.hide()
         note.line.setMaxLength(LONGEST_NOTE)
         self._last = self._adopt(NOTE, note)
+        self.note_hint = label(role="error", wrap=True)
+        self.note_hint.hide()
         self._more = FieldGrid()
         self._more_section = frame(column(label("Other inputs", "heading"), self._more, gap=2))
         self._more_section.hide()
@@ -114,7 +118,8 @@ class Form(QWidget):
             column(label("Eyes before this visit", "heading"), earlier, gap=2),
             self._this_visit,
         )
-        self.area = scrolling(frame(column(*sections, note, self._more_section, STRETCH, gap=7, margins=(12, 4))))
+        rest = note, self.note_hint, self._more_section, STRETCH
+        self.area = scrolling(frame(column(*sections, *rest, gap=7, margins=(12, 4))))
         self.setLayout(column(column(self.red_flags, margins=(4, 4)), self.area, gap=0))
         self.setMinimumWidth(NARROWEST)
         below = (field for grid in (patient, diabetes, measured, earlier, exam) for field in grid.fields)
@@ -219,6 +224,17 @@ class Form(QWidget):
             field = self.fields[name]
             is_raised = any(self.fields[each].text() in answers for each in asked)
             field.setHidden(not (is_raised or field.text() or field.editor.hasFocus()))
+
+    def _check_note(self) -> None:
+        """A note changes no action, so a red flag that is only written there would be lost."""
+        is_lost = False
+        if (note := self.fields[NOTE].text()) and all(each.text() != "yes" for each in self.red_flags.fields.values()):
+            from retinatriage.inputs.symptoms_in_notes import symptoms_in
+
+            is_lost = bool(symptoms_in(note).new)
+        if is_lost and self.note_hint.isHidden():
+            QTimer.singleShot(0, self, lambda: self.area.ensureWidgetVisible(self.note_hint))
+        say(self.note_hint, UNTICKED if is_lost else "")
 
     def _split_pressures(self) -> None:
         """Pressures are written 140/90: the stroke moves on to the second field."""

@@ -106,7 +106,8 @@ class QuantityField(TextField):
         return unit < len(self.spec.units) and self.spec.allows(self._bare_number(), self.spec.units[unit])
 
     def _worded(self, entry: Entry) -> str:
-        return f"{self.spec.units[self.unit.currentIndex()].from_standard(float(entry.value)):.4g}"
+        value = self.spec.units[self.unit.currentIndex()].from_standard(float(entry.value))
+        return f"{value:.0f}" if value >= 100 else f"{round(value, 1 if value >= 5 else 2):g}"
 
     def _choose(self, index: int) -> None:
         self._stated = True

@@ -44,7 +44,7 @@ def _draw(
     assessment: Assessment, words: Words, numbers: Numbers | None, patient_id: str, name: str, page: Page
 ) -> float:
     findings = Findings.of(assessment)
-    is_emergency = findings.typed("sudden_symptoms") == "yes"
+    is_emergency = assessment.is_an_emergency or findings.typed("sudden_symptoms") == "yes"
     identifier = patient_id and words["id"].format(id=patient_id)
     top = page.heading(words["title"], _day(assessment.date, words), name, identifier, 11, words)
 

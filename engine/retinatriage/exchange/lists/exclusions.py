@@ -3,11 +3,10 @@
 import re
 
 from retinatriage.exchange.lists.deaths import names_a_relative
-from retinatriage.exchange.lists.findings import CLAUSE_BREAK
 from retinatriage.inputs.cells import BLANK, Cell
 from retinatriage.inputs.exclusions import exclusion_named
 from retinatriage.inputs.kinds import Entry
-from retinatriage.inputs.mentions import RELATIVE, affirmed
+from retinatriage.inputs.mentions import CLAUSE_BREAK, RELATIVE, affirmed
 from retinatriage.inputs.text import LONGEST_TEXT
 from retinatriage.inputs.vocabulary import answer_words, split_words
 

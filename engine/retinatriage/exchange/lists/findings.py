@@ -23,6 +23,7 @@ from retinatriage.inputs.grades import (
     worse_grade,
 )
 from retinatriage.inputs.kinds import Choice, Entry
+from retinatriage.inputs.mentions import CLAUSE_BREAK
 from retinatriage.inputs.numbers import is_bare
 from retinatriage.inputs.text import LONGEST_TEXT
 from retinatriage.inputs.vision import EYES
@@ -31,7 +32,6 @@ YES = Cell(Entry("yes", "yes"))
 
 _NO_YES = ("no", "yes")
 _DEPENDS_ON_THE_SCALE = "its grades are numbers, whose meaning depends on the scale."
-CLAUSE_BREAK = re.compile(r"[,;|\n+()\[\]]|[.:]\s|\s[-–]\s|\b(?:with|and)\b", re.IGNORECASE)
 _WHEN = re.compile(r"(?i) (?:on |x ?)?[0-9].*| (?:again|today|twice)$")
 _OF_THE_NEXT_EXAM = re.compile(r"(?i)due|booked|scheduled|ordered|declined|refused")
 _POOR_IMAGE = re.compile(r"inadequate|insufficient|poor|unusable|unacceptable|fail", re.IGNORECASE)
@@ -196,7 +196,9 @@ def exam_cells(said: Sequence[Said], lasered: bool = False) -> dict[str, Cell]:
     overall = worse_finding(findings) if findings else EyeFinding("")
     active = any(each.is_active or each.oedema == "yes" for each in findings)
     grades = [*whole, *eyes.values()]
-    if overall.oedema:
+    # One eye's “M0” says nothing of an eye that was not seen.
+    one_unseen = any(eyes.values()) and not {"", "ungradable"}.isdisjoint(eyes.values())
+    if overall.oedema == "yes" or (overall.oedema and not one_unseen):
         cells["known_oedema"] = Cell(Entry(overall.oedema, overall.oedema))
     if overall.treated or (lasered and grade in ("none", "mild") and not active):
         cells["stable_treated"] = YES

@@ -5,19 +5,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from retinatriage.exchange.lists import exclusions, red_flags, referrals
+from retinatriage.exchange.lists import exclusions, referrals
 from retinatriage.exchange.lists.coded import Coded, combine
 from retinatriage.exchange.lists.columns import Column, RawColumn
 from retinatriage.exchange.lists.deaths import death_in
-from retinatriage.exchange.lists.findings import CLAUSE_BREAK, YES, tells_of_absence
+from retinatriage.exchange.lists.findings import YES, tells_of_absence
 from retinatriage.exchange.lists.headers import Meaning, header_words, recognise
 from retinatriage.exchange.lists.values import read_status
 from retinatriage.exchange.messages.code_lists import groups_for
 from retinatriage.exchange.messages.statements import Code
+from retinatriage.inputs import symptoms_in_notes
 from retinatriage.inputs.catalogue import GRADES_WITH_RETINOPATHY
 from retinatriage.inputs.cells import BLANK, Cell, yes_or_no
 from retinatriage.inputs.grades import NO_EXAM, PRESENT, EyeFinding, read_finding, worse_finding
-from retinatriage.inputs.mentions import affirmed
+from retinatriage.inputs.mentions import CLAUSE_BREAK, affirmed
+from retinatriage.inputs.symptoms_in_notes import Symptoms, symptoms_in
 from retinatriage.inputs.text import LONGEST_TEXT
 from retinatriage.inputs.vocabulary import answer_words
 
@@ -67,7 +69,7 @@ _NOTEWORTHY = (
     *("gestation", "pregnan", "embaraz", "gestante", "enceinte", "schwanger", "grávida"),
     *("deceased", "pt expired", "patient expired", "fallec", "falec", "décéd", "verstorb", "óbito"),
     *exclusions.STEMS,
-    *red_flags.STEMS,
+    *symptoms_in_notes.STEMS,
 )
 _OF_ABSENCE = (
     *("no show", "no-show", "noshow", "dna", "fta", "cna", "attend", "missed", "cancel", "postponed"),
@@ -145,7 +147,7 @@ def names_gestation(header: str) -> bool:
 
 def _notes_in(text: str) -> Notes:
     """Look through free text, clause by clause. It can show disease, and never a clear exam."""
-    found, unclear = [], ""
+    found, unclear = [], []
     own = affirmed(_EQUIPMENT.sub("", text))
     for clause in CLAUSE_BREAK.split(own):
         written = " ".join(re.findall(r"\w+", clause.lower()))
@@ -154,14 +156,19 @@ def _notes_in(text: str) -> Notes:
             if finding := read_finding(clause):
                 found += [finding] if _is_disease(finding) else []
             elif is_graded or not _ONLY_A_TOPIC.search(" ".join(answer_words(clause))):
-                unclear = " ".join(clause.split())
+                unclear.append(" ".join(clause.split()))
     finding = worse_finding(found) if found else None
     asks, exclusion = referrals.asks_for_referral(text), exclusions.exclusion_in(text)
     death = death_in(text)
-    flag, may_be_new = ("", False) if death.entry else red_flags.red_flag_in(text)
-    symptom = Cell(problem=f"A note says “{flag[:LONGEST_TEXT]}”. Ask about it today.") if may_be_new else BLANK
-    unclear = (unclear or ("" if may_be_new else flag))[:LONGEST_TEXT]
-    return Notes(finding, unclear, _pregnancy_in(own), death, asks, exclusion, symptom)
+    told = Symptoms() if death.entry else symptoms_in(text)
+    symptom = Cell(problem=f"A note says “{_quoted(told.new)}”. Ask about it today.") if told.new else BLANK
+    return Notes(finding, _quoted([*unclear, *told.other]), _pregnancy_in(own), death, asks, exclusion, symptom)
+
+
+def _quoted(clauses: Sequence[str]) -> str:
+    """Keep both ends of a long quotation. Notes grow at either, and a re-import is news only if this changes."""
+    text = " … ".join(clauses)
+    return text if len(text) <= 2 * LONGEST_TEXT else f"{text[:LONGEST_TEXT]} … {text[-LONGEST_TEXT:]}"
 
 
 def noteworthy(

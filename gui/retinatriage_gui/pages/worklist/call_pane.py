@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 from retinatriage.care import record_text
 from retinatriage.care.record import DIED, Chart
 from retinatriage.errors import RefusedError
-from retinatriage.exchange.lists.red_flags import red_flag_in
+from retinatriage.inputs.symptoms_in_notes import symptoms_in
 from retinatriage.inputs.text import LONGEST_NOTE
 from retinatriage.programme import contacts
 from retinatriage.programme.letters.columns import language_of
@@ -56,7 +56,7 @@ class CallPane(QWidget):
         self.log.setAutoDefault(True)
         self.day.returnPressed.connect(self._log)
         self.note.returnPressed.connect(self._log)
-        self.note.textChanged.connect(lambda text: say(self.refusal, RED_FLAG if red_flag_in(text)[1] else ""))
+        self.note.textChanged.connect(lambda text: say(self.refusal, RED_FLAG if symptoms_in(text).new else ""))
         self.exam, self.plan = button("Record exam…", self._record_exam, keys="Ctrl+E"), PlanButton(context.history)
         self.referral = button("Referral letter…", self._write_referral, keys="Ctrl+Shift+L")
         self.open = button("Open", self._open_patient, "quiet")

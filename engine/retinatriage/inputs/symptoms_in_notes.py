@@ -1,16 +1,17 @@
 """Eye symptoms, as notes tell of them. A red flag that may be new counts as sudden until somebody has asked."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
+from typing import NamedTuple
 
-from retinatriage.exchange.lists.findings import CLAUSE_BREAK
-from retinatriage.inputs.mentions import RELATIVE, affirmed
+from retinatriage.inputs.mentions import CLAUSE_BREAK, affirmed
 
 STEMS = (
     *("floater", "flash", "curtain", "cobweb", "pain", "t see", "to see", "blind", "eyesight", "black spot"),
     *("visual loss", "mosca", "destello", "súbit", "subit", "repentin", "ocular", "flottant", "brutal", "soudain"),
     *("blitze", "plötzlich", "augenschmerz", "shadow", "veil"),
-    *("blurr", "distort", "bleed", "laser", "inject"),
+    *("blurr", "distort", "bleed", "laser", "inject", "wavy"),
 )
 """A note with none of these, and with neither “vision” nor “sight”, tells of none."""
 
@@ -19,7 +20,8 @@ _SIGHT = r"(?:vision|(?:eye)?sight)"
 _SIGHT_OF_AN_EYE = rf"{_SIGHT} (?:(?:(?:in|from|out of) )?{_EYE}|since|at all|today)"
 _NOT_OF_SEEING = r"(?! (?:plan|insurance|cover\w*|test\w*|screen\w*|check\w*|exam\w*|clinic|assess\w*|care))"
 _SYMPTOM = (
-    r"floaters?|cobwebs?|(?<!hot )flashes|flashing lights?|curtain|black spots? in (?:\w+ ){0,2}(?:vision|eye)"
+    r"floaters?|cobwebs?|(?<!hot )flashes|flashing lights?|curtain(?! (?:shop|maker|fitter))"
+    r"|black spots? in (?:\w+ ){0,2}(?:vision|eye)"
     rf"|(?:shadow|veil) (?:over|across|in) (?:{_EYE}|(?:\w+ )?{_SIGHT})"
     rf"|eye pain|pain (?:in|behind) {_EYE}|painful {_EYE}"
     rf"|(?:lost|loss of) (?:\w+ )?{_SIGHT}|(?:{_SIGHT}|visual) (?:\w+ )?(?:loss|lost|gone|went)|(?:gone|went) blind"
@@ -36,12 +38,12 @@ _RED_FLAG = re.compile(
 _OTHER_TROUBLE = re.compile(
     rf"\b(?:(?:blurr\w+|distorted|double|reduced|worse\w*|deteriorating) {_SIGHT}"
     rf"|{_SIGHT} (?:\w+ ){{0,2}}(?:blurr\w+|distorted|worse\w*|dropped|deteriorat\w+)"
-    rf"|(?:bleed\w*|laser|injections?) (?:\w+ ){{0,2}}{_EYE}|eye (?:bleed\w*|laser|injections?))\b"
+    rf"|(?:bleed\w*|laser|injections?) (?:\w+ ){{0,2}}{_EYE}"
+    r"|eye (?:bleed\w*|laser|injections?)|wavy lines|(?:previous|past|had) prp)\b"
 )
 """No emergency, but somebody has to read it."""
 _NO_SIGHT = re.compile(rf"(?i)(?<=\bno) (?={_SIGHT_OF_AN_EYE}\b)")
 """The space in “no vision in the left eye”, which is no denial. As a no-break space it parts the cue from its word."""
-_REPORTED_BY = re.compile(rf"(?i)\b{RELATIVE} (?:report|say|said|phone|rang|call|ring|tell|told|state|notice)\w*")
 
 _LISTED = rf"(?:{_SYMPTOM}|pain|redness|headaches?|shadows?)\b"
 _NEW_OR_NOT = rf"(?:(?:any|new|sudden|further|recent|history of|h/o|c/o) ){{0,3}}{_LISTED}"
@@ -66,18 +68,23 @@ _IS_NEW = re.compile(
 )
 
 
-def red_flag_in(text: str) -> tuple[str, bool]:
-    """Return the clause that affirms trouble with the eyes, or nothing, and whether it may be a new red flag."""
-    found, reported = ("", False), _NO_SIGHT.sub("\N{NO-BREAK SPACE}", _REPORTED_BY.sub("", text))
-    for clause in CLAUSE_BREAK.split(affirmed(_NOT_REPORTED.sub(" ", reported))):
+class Symptoms(NamedTuple):
+    """The clauses of a note that affirm trouble with the eyes."""
+
+    new: Sequence[str] = ()
+    """Red flags that may be new."""
+    other: Sequence[str] = ()
+
+
+def symptoms_in(note: str) -> Symptoms:
+    new, other = list[str](), list[str]()
+    for clause in CLAUSE_BREAK.split(affirmed(_NOT_REPORTED.sub(" ", _NO_SIGHT.sub("\N{NO-BREAK SPACE}", note)))):
         written = " ".join(re.findall(r"\w+", clause.lower()))
-        if _RED_FLAG.search(written):
-            found = " ".join(clause.split()), _may_be_new(_AGE.sub("", written))
-            if found[1]:
-                break
-        elif _OTHER_TROUBLE.search(written):
-            found = " ".join(clause.split()), False
-    return found
+        if _RED_FLAG.search(written) and _may_be_new(_AGE.sub("", written)):
+            new.append(" ".join(clause.split()))
+        elif _RED_FLAG.search(written) or _OTHER_TROUBLE.search(written):
+            other.append(" ".join(clause.split()))
+    return Symptoms(new, other)
 
 
 def _may_be_new(clause: str) -> bool:
