@@ -153,7 +153,7 @@ def test_a_withdrawn_visit_is_no_longer_called_saved(history, user, page, window
 def test_a_red_flag_that_is_only_in_the_note_asks_for_its_tick(user, page):
     user.fill(**{NOTE: "No flashes or floaters"})
     assert page.form.note_hint.isHidden()
-    user.fill(**{NOTE: "Sudden loss of vision since last night"})
+    user.fill(**{NOTE: "Sudden loss of vision since last night"}, gradual_symptoms="y")
     assert "tick it at the top" in page.form.note_hint.text()
     user.fill(curtain="y")
     assert page.form.note_hint.isHidden()

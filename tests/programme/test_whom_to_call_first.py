@@ -1,6 +1,6 @@
 """What a coordinator must not overlook among the calls. The patients are made up."""
 
-from datetime import date
+from datetime import date, timedelta
 
 import pandas as pd
 import pytest
@@ -23,6 +23,10 @@ NEW = (
     *("No vision in left eye since yesterday", "2 day history of floaters", "3/7 hx flashes", "floaters advised A&E"),
     *("no pain, floaters", "denies pain, new floaters", "denies pain and floaters started on Monday"),
     *("Daughter reports new floaters", "Son phoned - flashes since yesterday", "Vision suddenly dropped"),
+    *("No pain, floaters/flashes since yesterday", "no redness, flashes/floaters x 2 days R eye"),
+    *("Denies pain, floaters, left eye, since Monday", "Optician advised of new floaters"),
+    *("sudden drop in vision assessed by nurse", "Sudden blurred vision carer rang"),
+    *("Lost her husband (died 2026). New floaters", "Carer for mother - deceased. Sudden loss of vision today"),
 )
 OLD = (
     "Bleed in eye",
@@ -41,7 +45,8 @@ OTHER = (
     *("No flashes/floaters", "Denies flashes and floaters", "Warned about flashes and floaters", "no new floaters"),
     *("No pain, floaters or flashes", "nil floaters", "no sudden loss of vision", "new patient needs vision screening"),
     *("no vision problems", "no vision loss", "no blurred vision", "insulin injections"),
-    *("Works in a curtain shop", "Daughter has floaters"),
+    *("Works in a curtain shop", "Daughter has floaters", "Father reportedly went blind"),
+    *("Denies headache, nausea or floaters", "No redness, itching or flashes", "no evidence of floaters"),
 )
 
 
@@ -173,3 +178,50 @@ def test_a_pregnancy_that_a_relative_reports_is_asked_about(cli, tmp_path):
     (path := tmp_path / "list.csv").write_text("ID,HbA1c,Notes\nA,7,Husband says she is pregnant\n")
     cli("score", path, "--out", out := tmp_path / "out.csv", "--column", "Notes=notes")
     assert "mentions a pregnancy" in pd.read_csv(out).problems[0]
+
+
+HEAD = "ID,HbA1c,last_exam_date,last_exam_grade,Notes,Comments\n"
+
+
+@pytest.mark.parametrize(
+    ("first", "is_examined", "then", "urgency"),
+    [
+        ("-400,none,refer to eye clinic,", True, "-3,mild,Suspicious disc - refer to ophthalmology,", "due"),
+        ("-400,none,refer to eye clinic,", True, "-3,mild,refer to eye clinic,", "due"),
+        ("-20,,refer to eye clinic,", False, "-20,mild,refer to eye clinic,", "due"),
+        ("-300,mild,?new vessels at disc,", False, "-30,mild,?new vessels at disc,", "due"),
+        ("-90,none,Blurred vision,", True, "-90,none,Blurred vision. Optician asks: refer to ophthalmology,", "due"),
+        ("-90,none,new floaters,ok", True, "-90,none,new floaters,sudden loss of vision today", "urgent"),
+    ],
+)
+def test_an_earlier_note_hides_no_open_or_new_question(cli, clinic, tmp_path, first, is_examined, then, urgency):
+    def listed(row):
+        days, _, rest = row.partition(",")
+        return f"{HEAD}A,7,{date.today() + timedelta(int(days))},{rest}\n"
+
+    (path := tmp_path / "list.csv").write_text(listed(then))
+    cli("score", path, "--out", tmp_path / "out.csv", "--column", "Notes=notes", "--column", "Comments=notes")
+    clinic.wait(-15)
+    clinic.bring(listed(first))
+    if urgency == "urgent":
+        clinic.decide("A", decisions.mark_seen, clinic.today)
+    if is_examined:
+        clinic.examine("A", "none")
+        assert clinic.of("A", "urgency") == ("routine",)
+    clinic.wait(15)
+    clinic.bring(listed(then))
+    assert clinic.of("A", "urgency") == (urgency,)
+
+
+@pytest.mark.parametrize("note", ["Bleed in eye", "refer to ophthalmology"])
+def test_known_retinopathy_hides_no_question_in_a_note(cli, clinic, tmp_path, note):
+    head = "ID,HbA1c,last_exam_date,last_exam_grade,known_retinopathy,Notes"
+    (path := tmp_path / "list.csv").write_text(f"{head}\nA,7,{clinic.day(-20)},mild,yes,{note}\n")
+    cli("score", path, "--out", out := tmp_path / "out.csv", "--column", "Notes=notes")
+    assert (pd.read_csv(out).urgency[0], note in pd.read_csv(out).problems[0]) == ("due", True)
+
+
+def test_a_relatives_death_stops_no_recall(cli, tmp_path):
+    (path := tmp_path / "list.csv").write_text("ID,HbA1c,Notes\nA,7,Lost her husband (died 2026)\n")
+    cli("score", path, "--out", out := tmp_path / "out.csv", "--column", "Notes=notes")
+    assert pd.read_csv(out).urgency[0] == "due"

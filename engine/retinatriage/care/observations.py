@@ -127,10 +127,6 @@ def _of_row(row: ImportedRow, number: int, last_listed: dict[str, ImportedValue]
         new.update(ANSWERED_WITH_AN_EXAM)
     elif not new.isdisjoint(ANSWERED_WITH_AN_EXAM):
         new.update(EXAM)
-    # A question about the same words is no part of an exam.
-    asked = values.get("known_retinopathy", "")
-    if not isinstance(asked, str) and last_listed.get("known_retinopathy") == asked:
-        new.discard("known_retinopathy")
     new.update([f"{eye}_corrected_acuity" for eye in EYES if f"{eye}_acuity" in new])
     if "exclusion" in new:
         new.add("exclusion_end")

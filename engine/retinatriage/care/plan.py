@@ -209,9 +209,19 @@ def _set_aside(history: History, facts: Mapping[str, Fact]) -> dict[str, str]:
         newest = each[-1]
         if newest.problem and not any(fact.entry and fact.source.number > newest.source.number for fact in each):
             answered = name in ANSWERED_WITH_AN_EXAM and examined > newest.source.number
+            answered = answered or (name == "known_retinopathy" and _is_asked_again(each, history))
             if not answered and (name in facts or name in ANSWERED_WITH_AN_EXAM):
                 found[name] = newest.problem
     return found
+
+
+def _is_asked_again(known: Sequence[Fact], history: History) -> bool:
+    """Tell whether a row repeats an earlier question beside an exam that is older than one filed in between."""
+    newest = known[-1].source
+    first = next(fact.source for fact in known if fact.problem == known[-1].problem)
+    exams = (fact.source for fact in history.get("last_exam_grade", ()) if fact.entry)
+    between = (exam for exam in exams if first.number < exam.number < newest.number)
+    return any("" < held_on(newest) < held_on(exam) for exam in between)
 
 
 def _consistent(facts: Mapping[str, Fact], chart: Chart, today: date, set_aside: dict[str, str]) -> dict[str, Entry]:

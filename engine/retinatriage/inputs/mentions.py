@@ -22,7 +22,7 @@ _DENIED_AFTER = r"\b\w+(?: (?:is )?(?:not present|not detected|absent|ruled out)
 
 _GRADED = r"(?:mild|moderate|severe|(?:non-? ?|pre-?)?proliferative|n?pdr|dm[eo]|r[1-4])"
 _NEW_SUBJECT = r"\b(?:but|however|due to|because|known|now|patient|pt)\b"
-_REPORTS = r"(?:report|say|said|phone|rang|call|ring|tell|told|state|notice)"
+_REPORTS = r"(?:report(?!edly)|say|said|phone|rang|call|ring|tell|told|state|notice)"
 """What a relative reports is taken to be about the patient."""
 _OF_A_RELATIVE = (
     rf"(?:\b{FAMILY_HISTORY}|(?:^|(?<=[,;.(\n])) ?{RELATIVE}(?! {_REPORTS}))\b"

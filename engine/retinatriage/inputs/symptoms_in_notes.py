@@ -18,7 +18,7 @@ STEMS = (
 _EYE = r"(?:(?:the|his|her|my|one|both|left|right|l|r|lt|rt|red) ){0,3}eyes?"
 _SIGHT = r"(?:vision|(?:eye)?sight)"
 _SIGHT_OF_AN_EYE = rf"{_SIGHT} (?:(?:(?:in|from|out of) )?{_EYE}|since|at all|today)"
-_NOT_OF_SEEING = r"(?! (?:plan|insurance|cover\w*|test\w*|screen\w*|check\w*|exam\w*|clinic|assess\w*|care))"
+_NOT_OF_SEEING = r"(?! (?:plans?|insurance|cover|coverage|tests?|screen|screening|check|exam|clinic|assessment)\b)"
 _SYMPTOM = (
     r"floaters?|cobwebs?|(?<!hot )flashes|flashing lights?|curtain(?! (?:shop|maker|fitter))"
     r"|black spots? in (?:\w+ ){0,2}(?:vision|eye)"
@@ -45,16 +45,18 @@ _OTHER_TROUBLE = re.compile(
 _NO_SIGHT = re.compile(rf"(?i)(?<=\bno) (?={_SIGHT_OF_AN_EYE}\b)")
 """The space in “no vision in the left eye”, which is no denial. As a no-break space it parts the cue from its word."""
 
-_LISTED = rf"(?:{_SYMPTOM}|pain|redness|headaches?|shadows?)\b"
+_LISTED = rf"(?:{_SYMPTOM}|\w+)\b"
 _NEW_OR_NOT = rf"(?:(?:any|new|sudden|further|recent|history of|h/o|c/o) ){{0,3}}{_LISTED}"
-_OR = rf"(?: ?/ ?|,? n?or ){_NEW_OR_NOT}"
+_SLASH, _OR = rf" ?/ ?{_NEW_OR_NOT}", rf",? n?or {_NEW_OR_NOT}"
 _AND = rf"(?:, |,? and | & ){_LISTED}(?= ?(?:[,;./)\n]|$| (?:and|n?or|&) ))"
 _NOT_REPORTED = re.compile(
-    rf"\b(?:(?:denie[sd]|(?:warned|advised|counsell?ed|educated) (?:about|of|on|re|regarding)) {_NEW_OR_NOT}"
-    rf"(?:{_OR}|{_AND}){{0,8}}|(?:no|nil|without|w/o) {_NEW_OR_NOT}(?:(?:, {_LISTED}){{0,6}}{_OR}){{0,8}})",
+    rf"\b(?:(?:denie[sd]|warned of|(?:warned|advised|counsell?ed|educated) (?:about|on|re|regarding)) {_NEW_OR_NOT}"
+    rf"(?:{_SLASH}|{_OR}|{_AND}){{0,8}}"
+    rf"|(?:no|nil|without|w/o) {_NEW_OR_NOT}(?:{_SLASH}|(?:, {_LISTED}){{0,6}}{_OR}){{0,8}})",
     re.IGNORECASE,
 )
 """After a bare “no”, a comma or an “and” may begin what the patient does have, as in “no pain, floaters”."""
+_SIDE_OR_ONSET = re.compile(r"(?i)[, ]*(?:since|x ?[0-9]|for [0-9]|(?:in )?(?:the )?(?:left|right|l|r) eye)")
 
 _AGE = re.compile(r"\b(?:aged? [0-9]+ y\w*|[0-9]+ ?y\w* old)\b|^[0-9]{2} ?y\w* (?!ago|of|h)")
 _OF_LONG_STANDING = re.compile(
@@ -78,13 +80,20 @@ class Symptoms(NamedTuple):
 
 def symptoms_in(note: str) -> Symptoms:
     new, other = list[str](), list[str]()
-    for clause in CLAUSE_BREAK.split(affirmed(_NOT_REPORTED.sub(" ", _NO_SIGHT.sub("\N{NO-BREAK SPACE}", note)))):
+    reported = _NOT_REPORTED.sub(_without_denied_symptoms, _NO_SIGHT.sub("\N{NO-BREAK SPACE}", note))
+    for clause in CLAUSE_BREAK.split(affirmed(reported)):
         written = " ".join(re.findall(r"\w+", clause.lower()))
         if _RED_FLAG.search(written) and _may_be_new(_AGE.sub("", written)):
             new.append(" ".join(clause.split()))
         elif _RED_FLAG.search(written) or _OTHER_TROUBLE.search(written):
             other.append(" ".join(clause.split()))
     return Symptoms(new, other)
+
+
+def _without_denied_symptoms(denial: re.Match[str]) -> str:
+    """Leave other denials for `affirmed`, and a list whose last item has a side or an onset."""
+    may_end_in_a_complaint = "," in denial[0] and _SIDE_OR_ONSET.match(denial.string, denial.end())
+    return " " if _RED_FLAG.search(denial[0].lower()) and not may_end_in_a_complaint else denial[0]
 
 
 def _may_be_new(clause: str) -> bool:

@@ -228,7 +228,7 @@ class Form(QWidget):
     def _check_note(self) -> None:
         """A note changes no action, so a red flag that is only written there would be lost."""
         is_lost = False
-        if (note := self.fields[NOTE].text()) and all(each.text() != "yes" for each in self.red_flags.fields.values()):
+        if (note := self.fields[NOTE].text()) and not self.red_flags.is_raised():
             from retinatriage.inputs.symptoms_in_notes import symptoms_in
 
             is_lost = bool(symptoms_in(note).new)

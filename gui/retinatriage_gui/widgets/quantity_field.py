@@ -107,7 +107,7 @@ class QuantityField(TextField):
 
     def _worded(self, entry: Entry) -> str:
         value = self.spec.units[self.unit.currentIndex()].from_standard(float(entry.value))
-        return f"{value:.0f}" if value >= 100 else f"{round(value, 1 if value >= 5 else 2):g}"
+        return f"{round(value, 1):g}" if abs(value) >= 5 else f"{value:.3g}"
 
     def _choose(self, index: int) -> None:
         self._stated = True

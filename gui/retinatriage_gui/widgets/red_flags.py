@@ -42,8 +42,9 @@ class RedFlags(QFrame):
         self.setLayout(column(heading, self.grid, self._unnamed, gap=2, margins=(8, 4)))
         self._follow()
 
+    def is_raised(self) -> bool:
+        return any(self.fields[name].text() == "yes" for name in (*RED_FLAGS, UNNAMED))
+
     def _follow(self) -> None:
         self._unnamed.setVisible(self._unnamed.box.isChecked() or self._unnamed.box.hasFocus())
-        set_role(
-            self, "urgent" if any(self.fields[name].text() == "yes" for name in (*RED_FLAGS, UNNAMED)) else "routine"
-        )
+        set_role(self, "urgent" if self.is_raised() else "routine")

@@ -28,14 +28,14 @@ def says_dead(text: str) -> bool:
 
 def death_in(text: str) -> Cell:
     """Read a death that a clause states. One that is only mentioned is a question, unless it is a relative's."""
-    found, of_a_relative = BLANK, False
+    found, of_a_relative, after_a_relative = BLANK, False, False
     for place, clause in enumerate(_CLAUSE_BREAK.split(text)):
         words = answer_words(clause)
         if says_dead(clause):
             if of_a_relative:
                 continue
-            # A phone can be dead, and a card expired.
-            if place and words in (["dead"], ["expired"], ["rip"]):
+            # A phone can be dead, a card expired, and “lost her husband (died 2026)” is no news of her.
+            if after_a_relative or (place and words in (["dead"], ["expired"], ["rip"])):
                 found = maybe_dead(text)
             else:
                 return Cell(Entry("yes", "yes"))
@@ -44,7 +44,8 @@ def death_in(text: str) -> Cell:
             if not names_a_relative(subject):
                 found = maybe_dead(clause)
         # As in “Mother: deceased”.
-        of_a_relative = len(words) == 1 and names_a_relative(words)
+        after_a_relative = names_a_relative(words[-1:])
+        of_a_relative = after_a_relative and len(words) == 1
     return found
 
 

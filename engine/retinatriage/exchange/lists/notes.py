@@ -8,7 +8,7 @@ from typing import NamedTuple
 from retinatriage.exchange.lists import exclusions, referrals
 from retinatriage.exchange.lists.coded import Coded, combine
 from retinatriage.exchange.lists.columns import Column, RawColumn
-from retinatriage.exchange.lists.deaths import death_in
+from retinatriage.exchange.lists.deaths import death_in, says_dead
 from retinatriage.exchange.lists.findings import YES, tells_of_absence
 from retinatriage.exchange.lists.headers import Meaning, header_words, recognise
 from retinatriage.exchange.lists.values import read_status
@@ -87,8 +87,8 @@ class Notes(NamedTuple):
     """The words that mention eye disease, and are not understood."""
     pregnancy: Cell = BLANK
     death: Cell = BLANK
-    referral: bool = False
-    """Whether it asks for a referral that may be for the eyes."""
+    referral: str = ""
+    """Its text, if it asks for a referral that may be for the eyes."""
     exclusion: Cell = BLANK
     symptom: Cell = BLANK
     """A problem if it names a red flag that may be new, which counts as a yes."""
@@ -97,12 +97,12 @@ class Notes(NamedTuple):
 def read_notes(raw: RawColumn) -> Column:
     notes = notes_of(raw)
     unclear = "A note says “{}”. Find out what it means, and record what was found."
-    referral = Cell(problem=f"“{raw.header}” may ask for a referral. Read it, and refer the patient if it does.")
+    referral = "A note says “{}”, and may ask for a referral. Refer the patient if it does."
     inputs = {
         "known_retinopathy": notes.map(
             lambda each: Cell(problem=unclear.format(each.unclear)) if each.unclear else BLANK
         ),
-        "referral": notes.map(lambda each: referral if each.referral else BLANK),
+        "referral": notes.map(lambda each: Cell(problem=referral.format(each.referral)) if each.referral else BLANK),
         "pregnant": notes.map(lambda each: each.pregnancy),
         "deceased": notes.map(lambda each: each.death),
         "exclusion": notes.map(lambda each: each.exclusion),
@@ -158,9 +158,10 @@ def _notes_in(text: str) -> Notes:
             elif is_graded or not _ONLY_A_TOPIC.search(" ".join(answer_words(clause))):
                 unclear.append(" ".join(clause.split()))
     finding = worse_finding(found) if found else None
-    asks, exclusion = referrals.asks_for_referral(text), exclusions.exclusion_in(text)
+    asks, exclusion = _quoted([text]) if referrals.asks_for_referral(text) else "", exclusions.exclusion_in(text)
     death = death_in(text)
-    told = Symptoms() if death.entry else symptoms_in(text)
+    # Further in, a death may be somebody else's, and the care rules let a red flag outweigh it.
+    told = Symptoms() if says_dead(CLAUSE_BREAK.split(text)[0]) else symptoms_in(text)
     symptom = Cell(problem=f"A note says “{_quoted(told.new)}”. Ask about it today.") if told.new else BLANK
     return Notes(finding, _quoted([*unclear, *told.other]), _pregnancy_in(own), death, asks, exclusion, symptom)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 
 import numpy as np
 
@@ -107,6 +107,7 @@ def make_table(sheet: Sheet, columns: Sequence[Column], today: date) -> Table:
     _add_visits_as_exam_dates(given, used)
     _add_exams(given, used, eyes, ids)
     _add_referrals_asked(given, used, len(ids))
+    _uncover_questions(given, used)
     _check_deaths(given, used, today)
     _add_deaths_in_names(given, names)
     inputs = cross_checked(given, len(ids), today)
@@ -145,13 +146,18 @@ def _inputs_of(columns: Sequence[Column], eyes: Coded[str] | None) -> Iterator[t
 
 
 def _more_telling(one: Cell, other: Cell) -> Cell:
-    """Choose between two cells for one input: a yes, then one that may be a yes, then any value, then a remark."""
+    """Choose between two cells for one input: a yes, then one that may be a yes, then any value, then a remark.
+
+    Two questions are both kept.
+    """
 
     def weight(cell: Cell) -> int:
         if cell.entry:
             return {"yes": 5, "no": 2, "none": 2}.get(cell.entry.typed, 4)
         return 3 if cell.problem else bool(cell.remark)
 
+    if weight(one) == weight(other) == 3 and other.problem not in one.problem:
+        return Cell(problem=f"{one.problem} {other.problem}")
     return max(one, other, key=weight)
 
 
@@ -187,6 +193,18 @@ def _add_exams(
     if "last_exam_date" in given and any("last_exam_date" in cells for cells in exams.values):
         missed = exams.array(lambda cells: "last_exam_date" in cells, bool)
         given["last_exam_date"] = where(~missed, given["last_exam_date"], BLANK)
+
+
+def _uncover_questions(given: dict[str, Coded[Cell]], columns: Sequence[Column]) -> None:
+    """Beside a mild grade, a yes to known retinopathy adds nothing, and would hide what a note asks."""
+
+    def uncovered(known: Cell, asked: Cell, finding: EyeFinding | None) -> Cell:
+        return asked if known.entry and asked.problem and finding and finding.grade == "mild" else known
+
+    notes = (column.inputs for column in columns if column.meaning.name == "notes")
+    questions = [inputs[name] for inputs in notes for name in ("known_retinopathy", "referral") if name in inputs]
+    for asked, found in product(questions, [column.findings for column in columns if column.findings]):
+        given["known_retinopathy"] = combine(uncovered, given["known_retinopathy"], asked, found)
 
 
 def _add_referrals_asked(given: dict[str, Coded[Cell]], columns: Sequence[Column], size: int) -> None:

@@ -332,7 +332,9 @@ def _notes(raw: RawColumn, read: Sequence[Column]) -> _Question:
     for found in (column.findings for column in read if column.findings):
         # Nothing that a note says of the eyes can make active proliferative disease more urgent.
         of_the_eyes &= ~found.array(lambda each: bool(each and each.grade == "proliferative" and each.is_active), bool)
-    of_the_eyes |= notes.array(lambda each: each.referral, bool) & _graded_and_not_referred(read, len(of_the_eyes))
+    of_the_eyes |= notes.array(lambda each: bool(each.referral), bool) & _graded_and_not_referred(
+        read, len(of_the_eyes)
+    )
     of_the_patient = notes.array(lambda each: any((*each.pregnancy, *each.death, *each.symptom)), bool)
     of_the_patient |= notes.array(lambda each: any(each.exclusion), bool) & ~_marked(
         read, "exclusion", len(of_the_eyes)

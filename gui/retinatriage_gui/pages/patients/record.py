@@ -101,6 +101,7 @@ def fate(chart: Chart, retired: Record[Any]) -> str:
 def _is_the_latest_word(chart: Chart, visit: Record[Assessment]) -> bool:
     """Tell whether no visit, exam or decision has been saved since, so that the patient may take the result home."""
     others: list[Record[Any]] = [*chart.assessments, *chart.exams, *chart.imports, *chart.decisions]
+    others += (record for record in chart.referral_steps if record.content.step != "sent")
     return all(each.number <= visit.number and each.content.date <= visit.content.date for each in others)
 
 
