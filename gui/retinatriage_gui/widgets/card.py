@@ -57,9 +57,9 @@ class CardView(QScrollArea):
         self._build_ahead()
 
     def _build_ahead(self) -> None:
-        """Add sections until they reach half a screen below what is in sight."""
+        """Add sections until they reach a little below what is in sight."""
         view = self.viewport()
-        wanted = self.verticalScrollBar().value() + 1.5 * view.height()
+        wanted = self.verticalScrollBar().value() + 1.1 * view.height()
         while self.isVisible() and self._unbuilt and self._sections.heightForWidth(view.width()) < wanted:
             part = frame(column(*self._items(self._unbuilt.pop(0))))
             self._sections.addWidget(part)
