@@ -27,6 +27,14 @@ NEW = (
     *("Denies pain, floaters, left eye, since Monday", "Optician advised of new floaters"),
     *("sudden drop in vision assessed by nurse", "Sudden blurred vision carer rang"),
     *("Lost her husband (died 2026). New floaters", "Carer for mother - deceased. Sudden loss of vision today"),
+    *("No answer/sudden loss of vision reported by son", "No answer / new floaters per daughter"),
+    *("No show/sudden vision loss, went to ED", "No transport/lost sight in left eye", "No pain/sudden loss of vision"),
+    *("Advised re insulin/new floaters left eye", "Educated on insulin, eye pain", "Advised on diet and floaters"),
+    *("Denies trauma, flashes/floaters started yesterday", "Denies falls, floaters, new today"),
+    *("Denies injury, curtain, right side", "Denies pain, floaters, RE, 2 days", "No pain, flashes/floaters OD"),
+    *("No trauma, floaters or flashes started yesterday", "Sudden drop in vision checked by nurse"),
+    *("Expired + needs new card. Sudden loss of vision today", "Death and dying counselling. New floaters"),
+    *("Expired: insurance. New floaters today", "Deceased - husband. Sudden loss of vision today"),
 )
 OLD = (
     "Bleed in eye",
@@ -47,6 +55,11 @@ OTHER = (
     *("no vision problems", "no vision loss", "no blurred vision", "insulin injections"),
     *("Works in a curtain shop", "Daughter has floaters", "Father reportedly went blind"),
     *("Denies headache, nausea or floaters", "No redness, itching or flashes", "no evidence of floaters"),
+    *("new vision examination booked", "New glasses vision checked", "Has new vision care plan"),
+    *("Advised of flashes and floaters, to return if any", "Pt advised of sudden vision loss precautions"),
+    *("No pain, redness, flashes/floaters", "Nil flashes, floaters or curtain since surgery"),
+    *("Denies blurred vision or floaters", "Denies vision changes, floaters or flashes"),
+    *("No pain, flashes or floaters in the left eye", "No flashes, floaters or curtain today"),
 )
 
 
@@ -191,10 +204,11 @@ HEAD = "ID,HbA1c,last_exam_date,last_exam_grade,Notes,Comments\n"
         ("-20,,refer to eye clinic,", False, "-20,mild,refer to eye clinic,", "due"),
         ("-300,mild,?new vessels at disc,", False, "-30,mild,?new vessels at disc,", "due"),
         ("-90,none,Blurred vision,", True, "-90,none,Blurred vision. Optician asks: refer to ophthalmology,", "due"),
+        ("-90,none,Blurred vision,", True, "-15,none,Blurred vision,", "routine"),
         ("-90,none,new floaters,ok", True, "-90,none,new floaters,sudden loss of vision today", "urgent"),
     ],
 )
-def test_an_earlier_note_hides_no_open_or_new_question(cli, clinic, tmp_path, first, is_examined, then, urgency):
+def test_a_repeated_note_asks_only_what_is_open_or_new(cli, clinic, tmp_path, first, is_examined, then, urgency):
     def listed(row):
         days, _, rest = row.partition(",")
         return f"{HEAD}A,7,{date.today() + timedelta(int(days))},{rest}\n"
@@ -213,15 +227,44 @@ def test_an_earlier_note_hides_no_open_or_new_question(cli, clinic, tmp_path, fi
     assert clinic.of("A", "urgency") == (urgency,)
 
 
-@pytest.mark.parametrize("note", ["Bleed in eye", "refer to ophthalmology"])
-def test_known_retinopathy_hides_no_question_in_a_note(cli, clinic, tmp_path, note):
+@pytest.mark.parametrize("grade", ["none", "mild"])
+@pytest.mark.parametrize("note", ["Bleed in eye", "refer to ophthalmology", "Blurred vision. refer to ophthalmology"])
+def test_known_retinopathy_hides_no_question_in_a_note(cli, clinic, tmp_path, note, grade):
     head = "ID,HbA1c,last_exam_date,last_exam_grade,known_retinopathy,Notes"
-    (path := tmp_path / "list.csv").write_text(f"{head}\nA,7,{clinic.day(-20)},mild,yes,{note}\n")
+    exam = f"7,{clinic.day(-20)},{grade},yes"
+    (path := tmp_path / "list.csv").write_text(text := f"{head}\nB,{exam},\nA,{exam},{note}\n")
     cli("score", path, "--out", out := tmp_path / "out.csv", "--column", "Notes=notes")
-    assert (pd.read_csv(out).urgency[0], note in pd.read_csv(out).problems[0]) == ("due", True)
+    assert (pd.read_csv(out).urgency.tolist(), note in pd.read_csv(out).problems[0]) == (["due", "routine"], True)
+    clinic.bring(text)
+    assert clinic.shown("id", "urgency") == [("A", "due"), ("B", "routine")]
+    clinic.examine("A", "none")
+    clinic.wait(7)
+    clinic.bring(text)
+    assert clinic.of("A", "urgency") == ("routine",)
+    assert patient_state(clinic.history.chart("A"), clinic.today).yes("known_retinopathy")
 
 
-def test_a_relatives_death_stops_no_recall(cli, tmp_path):
-    (path := tmp_path / "list.csv").write_text("ID,HbA1c,Notes\nA,7,Lost her husband (died 2026)\n")
+def test_a_note_asks_for_no_referral_that_the_worse_eye_has_earned(cli, clinic, tmp_path):
+    row = f"7,{clinic.day(-20)},mild,moderate,yes"
+    head = "ID,HbA1c,last_exam_date,right_grade,left_grade,known_retinopathy,Notes"
+    (path := tmp_path / "list.csv").write_text(f"{head}\nA,{row},refer to ophthalmology\nB,{row},\n")
     cli("score", path, "--out", out := tmp_path / "out.csv", "--column", "Notes=notes")
-    assert pd.read_csv(out).urgency[0] == "due"
+    assert pd.read_csv(out).action.nunique() == 1
+
+
+RELATIVES = (
+    *("Lost her husband (died 2026)", "Mother had diabetes, died 2019", "Husband (John) died 2026"),
+    *("Father diabetic (deceased)", "FHx: mother T2DM, deceased", "Deceased - husband", "Lost her child (died 2026)"),
+)
+OWN = (
+    *("Had vision loss. Deceased 12/12/2025", "**DECEASED** had floaters", "Spoke to wife - patient deceased"),
+    *("Deceased 12/12/2025, son told us", "Floaters. Patient died 12/12/2025"),
+)
+
+
+@pytest.mark.parametrize(("notes", "is_dead"), [(RELATIVES, False), (OWN, True)])
+def test_only_the_patients_own_death_stops_a_recall(cli, tmp_path, notes, is_dead):
+    pd.DataFrame({"ID": range(len(notes)), "HbA1c": 7, "Notes": notes}).to_csv(path := tmp_path / "l.csv", index=False)
+    cli("score", path, "--out", out := tmp_path / "out.csv", "--column", "Notes=notes")
+    stopped = pd.read_csv(out).sort_values("row").action.str.contains("send no recall")
+    assert dict(zip(notes, stopped, strict=True)) == dict.fromkeys(notes, is_dead)

@@ -216,12 +216,11 @@ def _set_aside(history: History, facts: Mapping[str, Fact]) -> dict[str, str]:
 
 
 def _is_asked_again(known: Sequence[Fact], history: History) -> bool:
-    """Tell whether a row repeats an earlier question beside an exam that is older than one filed in between."""
-    newest = known[-1].source
-    first = next(fact.source for fact in known if fact.problem == known[-1].problem)
+    """Tell whether a row repeats an earlier question beside an exam that is no newer than one filed in between."""
+    asked = [fact.source.number for fact in known if fact.problem == known[-1].problem]
     exams = (fact.source for fact in history.get("last_exam_grade", ()) if fact.entry)
-    between = (exam for exam in exams if first.number < exam.number < newest.number)
-    return any("" < held_on(newest) < held_on(exam) for exam in between)
+    between = (exam for exam in exams if asked[0] < exam.number < asked[-1] and exam.number not in asked)
+    return any("" < held_on(known[-1].source) <= held_on(exam) for exam in between)
 
 
 def _consistent(facts: Mapping[str, Fact], chart: Chart, today: date, set_aside: dict[str, str]) -> dict[str, Entry]:

@@ -24,7 +24,7 @@ class Cell(NamedTuple):
 
     entry: Entry | None = None
     problem: str = ""
-    """Why it was set aside."""
+    """Why it was set aside, or what a note asks beside its entry."""
     remark: str = ""
 
 

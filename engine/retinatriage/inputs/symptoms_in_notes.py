@@ -18,7 +18,8 @@ STEMS = (
 _EYE = r"(?:(?:the|his|her|my|one|both|left|right|l|r|lt|rt|red) ){0,3}eyes?"
 _SIGHT = r"(?:vision|(?:eye)?sight)"
 _SIGHT_OF_AN_EYE = rf"{_SIGHT} (?:(?:(?:in|from|out of) )?{_EYE}|since|at all|today)"
-_NOT_OF_SEEING = r"(?! (?:plans?|insurance|cover|coverage|tests?|screen|screening|check|exam|clinic|assessment)\b)"
+_OF_SEEING = rf"(?:\w+ ){{0,3}}(?:{_SIGHT}|visual loss|blind\w*)"
+_NOT_OF_SEEING = r"(?! (?:plan|insurance|cover|test|screen|check|exam|clinic|assess|care\b))"
 _SYMPTOM = (
     r"floaters?|cobwebs?|(?<!hot )flashes|flashing lights?|curtain(?! (?:shop|maker|fitter))"
     r"|black spots? in (?:\w+ ){0,2}(?:vision|eye)"
@@ -28,7 +29,7 @@ _SYMPTOM = (
 )
 _RED_FLAG = re.compile(
     rf"(?<!\bsin )(?<!\bsem )(?<!\bsans )(?<!\bkeine )(?<!\bkein )(?<!\bni )(?<!\bpas de )\b(?:{_SYMPTOM}"
-    rf"|(?:sudden\w*|acute|new(?! (?:patient|pt)\b)) (?:\w+ ){{0,3}}(?:{_SIGHT}|visual loss|blind\w*){_NOT_OF_SEEING}"
+    rf"|(?:sudden\w*|acute) {_OF_SEEING}|new(?! (?:patient|pt)\b) {_OF_SEEING}{_NOT_OF_SEEING}"
     rf"|(?:cannot|can ?not|can ?t|unable to) see(?= (?:out of|from|with|in) {_EYE}| since| anything| at all| today|$)"
     rf"|no {_SIGHT_OF_AN_EYE}|{_SIGHT} (?:\w+ ){{0,2}}suddenly"
     r"|moscas volantes|destellos|dol?or ocular|p[eé]rdi?d?a (?:s[uú]bita|repentina) de (?:la )?vis\w+"
@@ -45,18 +46,34 @@ _OTHER_TROUBLE = re.compile(
 _NO_SIGHT = re.compile(rf"(?i)(?<=\bno) (?={_SIGHT_OF_AN_EYE}\b)")
 """The space in “no vision in the left eye”, which is no denial. As a no-break space it parts the cue from its word."""
 
-_LISTED = rf"(?:{_SYMPTOM}|\w+)\b"
-_NEW_OR_NOT = rf"(?:(?:any|new|sudden|further|recent|history of|h/o|c/o) ){{0,3}}{_LISTED}"
-_SLASH, _OR = rf" ?/ ?{_NEW_OR_NOT}", rf",? n?or {_NEW_OR_NOT}"
-_AND = rf"(?:, |,? and | & ){_LISTED}(?= ?(?:[,;./)\n]|$| (?:and|n?or|&) ))"
+_ASKED_WITH_THEM = (
+    rf"pain|redness|headaches?|shadows?|(?:blurr\w+|double) {_SIGHT}|(?:{_SIGHT}|visual) (?:changes?|disturbances?)"
+)
+_NEW = r"(?:(?:any|new|sudden|further|recent|history of|h/o|c/o) ){0,3}"
+_LISTED = rf"(?:{_SYMPTOM}|{_ASKED_WITH_THEM}|\w+)\b"
+_OF_THE_EYES = rf"(?:{_SYMPTOM}|{_ASKED_WITH_THEM})\b"
+# Only symptoms share a denial across a slash, which also parts statements, as in “no answer/new floaters”.
+_ITEM = rf"(?:{_OF_THE_EYES}(?: ?/ ?{_OF_THE_EYES}){{1,8}}|{_LISTED})"
+_OR = rf"(?:, {_ITEM}){{0,6}},? n?or {_NEW}{_ITEM}"
+_ENDS_AN_ITEM = r"(?= ?(?:[,;.)\n]|$| (?:and|n?or|&) ))"
+_AND = rf"(?:, |,? and | & ){_ITEM}{_ENDS_AN_ITEM}"
+_WARNED = (
+    r"(?:warned|counsell?ed) of|(?:warned|advised|counsell?ed|educated) (?:about|on|re|regarding)"
+    r"|advised of(?=[^.;\n]{0,80}\b(?:precautions|if any)\b)"
+)
 _NOT_REPORTED = re.compile(
-    rf"\b(?:(?:denie[sd]|warned of|(?:warned|advised|counsell?ed|educated) (?:about|on|re|regarding)) {_NEW_OR_NOT}"
-    rf"(?:{_SLASH}|{_OR}|{_AND}){{0,8}}"
-    rf"|(?:no|nil|without|w/o) {_NEW_OR_NOT}(?:{_SLASH}|(?:, {_LISTED}){{0,6}}{_OR}){{0,8}})",
+    rf"\b(?:(?:denie[sd]|(?:{_WARNED})(?= {_NEW}{_OF_THE_EYES})) {_NEW}{_ITEM}(?:{_OR}|{_AND}){{0,8}}"
+    rf"|(?:no|nil|without|w/o) {_NEW}(?:(?:{_OF_THE_EYES}, ){{1,6}}{_OF_THE_EYES}(?: ?/ ?{_OF_THE_EYES}){{1,8}}"
+    rf"{_ENDS_AN_ITEM}|{_ITEM})(?:{_OR}){{0,8}})",
     re.IGNORECASE,
 )
 """After a bare “no”, a comma or an “and” may begin what the patient does have, as in “no pain, floaters”."""
-_SIDE_OR_ONSET = re.compile(r"(?i)[, ]*(?:since|x ?[0-9]|for [0-9]|(?:in )?(?:the )?(?:left|right|l|r) eye)")
+_BEGAN = r"start\w*|began|onset|x ?[0-9]|still|since (?:yesterday|last night|this morning|\w+day)"
+_ONSET = re.compile(rf"(?i)[, ]*(?:{_BEGAN})\b")
+_SIDE_OR_ONSET = re.compile(
+    rf"(?i)[, ]*(?:{_BEGAN}|since|new|today|yesterday|(?:for )?[0-9]+ ?(?:[dwh]\w*|/7|/52)"
+    r"|(?:in )?(?:the )?(?:left|right|both|[lr] eye|[lr]e|o[dsu]))\b"
+)
 
 _AGE = re.compile(r"\b(?:aged? [0-9]+ y\w*|[0-9]+ ?y\w* old)\b|^[0-9]{2} ?y\w* (?!ago|of|h)")
 _OF_LONG_STANDING = re.compile(
@@ -91,9 +108,15 @@ def symptoms_in(note: str) -> Symptoms:
 
 
 def _without_denied_symptoms(denial: re.Match[str]) -> str:
-    """Leave other denials for `affirmed`, and a list whose last item has a side or an onset."""
-    may_end_in_a_complaint = "," in denial[0] and _SIDE_OR_ONSET.match(denial.string, denial.end())
-    return " " if _RED_FLAG.search(denial[0].lower()) and not may_end_in_a_complaint else denial[0]
+    """Leave other denials for `affirmed`. Before an onset or a side, a denial ends at its first comma.
+
+    A list that “or” closes is denied whole, as in “no pain, flashes or floaters in the left eye”, unless it began.
+    """
+    if not _RED_FLAG.search(denial[0].lower()):
+        return denial[0]
+    _, comma, rest = denial[0].partition(",")
+    complaint = _ONSET if re.search(r"(?i)\bn?or\b", rest) else _SIDE_OR_ONSET
+    return f" {comma}{rest}" if complaint.match(denial.string, denial.end()) else " "
 
 
 def _may_be_new(clause: str) -> bool:

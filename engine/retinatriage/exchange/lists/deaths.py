@@ -10,9 +10,11 @@ from retinatriage.inputs.text import LONGEST_TEXT
 from retinatriage.inputs.vocabulary import answer_words
 
 _RELATIVE = re.compile(
-    rf"{RELATIVE}|family|kin|carer|friend|madre|padre|espos[oa]|marido|mere|pere|mari|epouse|mutter|vater|mae|pai"
+    rf"{RELATIVE}|family|kin|nok|fhx?|carer|friend|neighbou?r|child|baby|twin|cousin|nephew|niece|grand(?:son|daughter)"
+    r"|madre|padre|espos[oa]|marido|mere|pere|mari|epouse|mutter|vater|mae|pai"
 )
 
+_YES = Cell(Entry("yes", "yes"))
 _DEAD = re.compile(
     r"(?:(?:patient|pt|inactive|deducted|left|removed) )*(?:deceased|dead|died|death|rip|expired|passed away)"
     r"(?: confirmed| verified| patients?| on| in)?(?: [0-9].*| [a-z]{3,9} [0-9].*)?"
@@ -27,25 +29,28 @@ def says_dead(text: str) -> bool:
 
 
 def death_in(text: str) -> Cell:
-    """Read a death that a clause states. One that is only mentioned is a question, unless it is a relative's."""
-    found, of_a_relative, after_a_relative = BLANK, False, False
-    for place, clause in enumerate(_CLAUSE_BREAK.split(text)):
-        words = answer_words(clause)
+    """Read a death that a clause states. One that is only mentioned, or that may be a relative's, is a question."""
+    clauses = [(clause, words) for clause in _CLAUSE_BREAK.split(text) if (words := answer_words(clause))]
+    only_a_relative = [len(words) == 1 and names_a_relative(words) for _, words in clauses]
+    found, after_a_relative = BLANK, False
+    for place, (clause, words) in enumerate(clauses):
         if says_dead(clause):
-            if of_a_relative:
+            if words[0] in ("patient", "pt"):
+                return _YES
+            # As in “Mother: deceased”.
+            if place and only_a_relative[place - 1]:
                 continue
-            # A phone can be dead, a card expired, and “lost her husband (died 2026)” is no news of her.
-            if after_a_relative or (place and words in (["dead"], ["expired"], ["rip"])):
-                found = maybe_dead(text)
-            else:
-                return Cell(Entry("yes", "yes"))
+            may_be_a_relatives = after_a_relative or any(only_a_relative[place + 1 : place + 2])
+            # A phone can be dead, and a card expired.
+            may_be_a_things = len(clauses) > 1 if words == ["expired"] else place and words in (["dead"], ["rip"])
+            if not (may_be_a_relatives or may_be_a_things):
+                return _YES
+            found = maybe_dead(text)
         elif mention := _MENTION.search(" ".join(words)):
             subject = mention.string[: mention.start()].split()[-2:]
             if not names_a_relative(subject):
                 found = maybe_dead(clause)
-        # As in “Mother: deceased”.
-        after_a_relative = names_a_relative(words[-1:])
-        of_a_relative = after_a_relative and len(words) == 1
+        after_a_relative = after_a_relative or names_a_relative(words)
     return found
 
 
@@ -54,7 +59,7 @@ def death_in_name(name: str) -> Cell:
     if names_a_relative(answer_words(name.partition("(")[2])):
         return BLANK
     if "deceased" in name.lower():
-        return Cell(Entry("yes", "yes"), remark="The name says so.")
+        return _YES._replace(remark="The name says so.")
     parts = _CLAUSE_BREAK.split(name.replace(",", ""))
     return maybe_dead(name) if parts[1:] and any(map(says_dead, parts)) else BLANK
 

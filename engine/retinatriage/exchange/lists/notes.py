@@ -8,7 +8,7 @@ from typing import NamedTuple
 from retinatriage.exchange.lists import exclusions, referrals
 from retinatriage.exchange.lists.coded import Coded, combine
 from retinatriage.exchange.lists.columns import Column, RawColumn
-from retinatriage.exchange.lists.deaths import death_in, says_dead
+from retinatriage.exchange.lists.deaths import death_in
 from retinatriage.exchange.lists.findings import YES, tells_of_absence
 from retinatriage.exchange.lists.headers import Meaning, header_words, recognise
 from retinatriage.exchange.lists.values import read_status
@@ -160,8 +160,7 @@ def _notes_in(text: str) -> Notes:
     finding = worse_finding(found) if found else None
     asks, exclusion = _quoted([text]) if referrals.asks_for_referral(text) else "", exclusions.exclusion_in(text)
     death = death_in(text)
-    # Further in, a death may be somebody else's, and the care rules let a red flag outweigh it.
-    told = Symptoms() if says_dead(CLAUSE_BREAK.split(text)[0]) else symptoms_in(text)
+    told = Symptoms() if death.entry else symptoms_in(text)
     symptom = Cell(problem=f"A note says “{_quoted(told.new)}”. Ask about it today.") if told.new else BLANK
     return Notes(finding, _quoted([*unclear, *told.other]), _pregnancy_in(own), death, asks, exclusion, symptom)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
-from itertools import chain, product
+from itertools import chain
 
 import numpy as np
 
@@ -106,8 +106,7 @@ def make_table(sheet: Sheet, columns: Sequence[Column], today: date) -> Table:
         given[name] = combine(_more_telling, given[name], cells) if name in given else cells
     _add_visits_as_exam_dates(given, used)
     _add_exams(given, used, eyes, ids)
-    _add_referrals_asked(given, used, len(ids))
-    _uncover_questions(given, used)
+    _add_questions(given, used, len(ids))
     _check_deaths(given, used, today)
     _add_deaths_in_names(given, names)
     inputs = cross_checked(given, len(ids), today)
@@ -195,26 +194,21 @@ def _add_exams(
         given["last_exam_date"] = where(~missed, given["last_exam_date"], BLANK)
 
 
-def _uncover_questions(given: dict[str, Coded[Cell]], columns: Sequence[Column]) -> None:
-    """Beside a mild grade, a yes to known retinopathy adds nothing, and would hide what a note asks."""
+def _add_questions(given: dict[str, Coded[Cell]], columns: Sequence[Column], size: int) -> None:
+    """Ask what a note leaves open, also beside known retinopathy, unless the row's own findings lead to a referral."""
 
-    def uncovered(known: Cell, asked: Cell, finding: EyeFinding | None) -> Cell:
-        return asked if known.entry and asked.problem and finding and finding.grade == "mild" else known
+    def beside(known: Cell, asked: Cell) -> Cell:
+        if not (asked.problem and known.entry and known.entry.typed == "yes"):
+            return _more_telling(known, asked)
+        return known._replace(problem=_more_telling(Cell(problem=known.problem), asked).problem)
 
-    notes = (column.inputs for column in columns if column.meaning.name == "notes")
-    questions = [inputs[name] for inputs in notes for name in ("known_retinopathy", "referral") if name in inputs]
-    for asked, found in product(questions, [column.findings for column in columns if column.findings]):
-        given["known_retinopathy"] = combine(uncovered, given["known_retinopathy"], asked, found)
-
-
-def _add_referrals_asked(given: dict[str, Coded[Cell]], columns: Sequence[Column], size: int) -> None:
-    """Make a question of a note that asks for a referral, unless the row's own findings lead to one."""
-    for asked in (column.inputs["referral"] for column in columns if "referral" in column.inputs):
-        unanswered = asked
+    notes = [column.inputs for column in columns if column.meaning.name == "notes"]
+    questions = [inputs["known_retinopathy"] for inputs in notes if "known_retinopathy" in inputs]
+    for unanswered in (*questions, *(column.inputs["referral"] for column in columns if "referral" in column.inputs)):
         for found in (column.findings for column in columns if column.findings):
             unanswered = where(~found.array(findings.is_referred, bool), unanswered, BLANK)
         known = given.get("known_retinopathy") or Coded.filled(BLANK, size)
-        given["known_retinopathy"] = combine(_more_telling, known, unanswered)
+        given["known_retinopathy"] = combine(beside, known, unanswered)
 
 
 def _with_the_other_eye(
