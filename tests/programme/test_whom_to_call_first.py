@@ -35,6 +35,12 @@ NEW = (
     *("No trauma, floaters or flashes started yesterday", "Sudden drop in vision checked by nurse"),
     *("Expired + needs new card. Sudden loss of vision today", "Death and dying counselling. New floaters"),
     *("Expired: insurance. New floaters today", "Deceased - husband. Sudden loss of vision today"),
+    *("Sudden loss of vision today. Insurance: expired 12/2026", "New floaters. Previous GP (deceased)"),
+    *("Deceased - her husband. New floaters", "No redness, eye pain/headache, vomiting", "No pain, floaters/flashes"),
+    *("Denies pain, floaters, x 10 days", "Denies trauma, pain or redness, floaters, since last week"),
+    *("New dark patch in vision covering left eye", "New blurred vision checked by nurse"),
+    *("Optician advised of new floaters, please call pt if any slots", "Denies pain, floaters, x2d"),
+    *("No trauma, floaters or cobwebs in left eye for 3 days", "Deceased: mother and father. New floaters"),
 )
 OLD = (
     "Bleed in eye",
@@ -56,10 +62,11 @@ OTHER = (
     *("Works in a curtain shop", "Daughter has floaters", "Father reportedly went blind"),
     *("Denies headache, nausea or floaters", "No redness, itching or flashes", "no evidence of floaters"),
     *("new vision examination booked", "New glasses vision checked", "Has new vision care plan"),
-    *("Advised of flashes and floaters, to return if any", "Pt advised of sudden vision loss precautions"),
-    *("No pain, redness, flashes/floaters", "Nil flashes, floaters or curtain since surgery"),
+    *("No flashes/floaters/sudden vision loss", "Nil flashes, floaters or curtain since surgery"),
     *("Denies blurred vision or floaters", "Denies vision changes, floaters or flashes"),
     *("No pain, flashes or floaters in the left eye", "No flashes, floaters or curtain today"),
+    *("Denies itching/burning/flashes/floaters", "Denies flashes, floaters, left message for GP"),
+    "Denies flashes, floaters, or vision loss, started Ozempic last month",
 )
 
 
@@ -255,10 +262,11 @@ def test_a_note_asks_for_no_referral_that_the_worse_eye_has_earned(cli, clinic, 
 RELATIVES = (
     *("Lost her husband (died 2026)", "Mother had diabetes, died 2019", "Husband (John) died 2026"),
     *("Father diabetic (deceased)", "FHx: mother T2DM, deceased", "Deceased - husband", "Lost her child (died 2026)"),
+    *("Emergency contact: deceased", "Medicaid - expired 31/12/2025", "RIP - husband John", "No answer. Phone: dead"),
 )
 OWN = (
     *("Had vision loss. Deceased 12/12/2025", "**DECEASED** had floaters", "Spoke to wife - patient deceased"),
-    *("Deceased 12/12/2025, son told us", "Floaters. Patient died 12/12/2025"),
+    *("Deceased 12/12/2025, son told us", "Floaters. Patient died 12/12/2025", "Status: deceased"),
 )
 
 

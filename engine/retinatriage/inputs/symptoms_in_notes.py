@@ -19,7 +19,10 @@ _EYE = r"(?:(?:the|his|her|my|one|both|left|right|l|r|lt|rt|red) ){0,3}eyes?"
 _SIGHT = r"(?:vision|(?:eye)?sight)"
 _SIGHT_OF_AN_EYE = rf"{_SIGHT} (?:(?:(?:in|from|out of) )?{_EYE}|since|at all|today)"
 _OF_SEEING = rf"(?:\w+ ){{0,3}}(?:{_SIGHT}|visual loss|blind\w*)"
-_NOT_OF_SEEING = r"(?! (?:plan|insurance|cover|test|screen|check|exam|clinic|assess|care\b))"
+_NOT_OF_SEEING = (
+    r"(?! (?:plan|insurance|cover(?:ed|age)?|test(?:ing)?|screen(?:ing)?|check(?:up)?|exam(?:ination)?|clinic"
+    r"|assessment|care)s?\b)"
+)
 _SYMPTOM = (
     r"floaters?|cobwebs?|(?<!hot )flashes|flashing lights?|curtain(?! (?:shop|maker|fitter))"
     r"|black spots? in (?:\w+ ){0,2}(?:vision|eye)"
@@ -29,7 +32,7 @@ _SYMPTOM = (
 )
 _RED_FLAG = re.compile(
     rf"(?<!\bsin )(?<!\bsem )(?<!\bsans )(?<!\bkeine )(?<!\bkein )(?<!\bni )(?<!\bpas de )\b(?:{_SYMPTOM}"
-    rf"|(?:sudden\w*|acute) {_OF_SEEING}|new(?! (?:patient|pt)\b) {_OF_SEEING}{_NOT_OF_SEEING}"
+    rf"|(?:sudden\w*|acute) {_OF_SEEING}|new(?! (?:patient|pt|glasses)\b) {_OF_SEEING}{_NOT_OF_SEEING}"
     rf"|(?:cannot|can ?not|can ?t|unable to) see(?= (?:out of|from|with|in) {_EYE}| since| anything| at all| today|$)"
     rf"|no {_SIGHT_OF_AN_EYE}|{_SIGHT} (?:\w+ ){{0,2}}suddenly"
     r"|moscas volantes|destellos|dol?or ocular|p[eé]rdi?d?a (?:s[uú]bita|repentina) de (?:la )?vis\w+"
@@ -47,33 +50,27 @@ _NO_SIGHT = re.compile(rf"(?i)(?<=\bno) (?={_SIGHT_OF_AN_EYE}\b)")
 """The space in “no vision in the left eye”, which is no denial. As a no-break space it parts the cue from its word."""
 
 _ASKED_WITH_THEM = (
-    rf"pain|redness|headaches?|shadows?|(?:blurr\w+|double) {_SIGHT}|(?:{_SIGHT}|visual) (?:changes?|disturbances?)"
+    rf"(?:blurr\w+|double) {_SIGHT}|(?:{_SIGHT}|visual) (?:changes?|disturbances?)"
+    r"|pain|redness|headaches?|ha|shadows?|blurring|diplopia|itching|burning|discharge|tearing|photophobia"
 )
 _NEW = r"(?:(?:any|new|sudden|further|recent|history of|h/o|c/o) ){0,3}"
-_LISTED = rf"(?:{_SYMPTOM}|{_ASKED_WITH_THEM}|\w+)\b"
 _OF_THE_EYES = rf"(?:{_SYMPTOM}|{_ASKED_WITH_THEM})\b"
 # Only symptoms share a denial across a slash, which also parts statements, as in “no answer/new floaters”.
-_ITEM = rf"(?:{_OF_THE_EYES}(?: ?/ ?{_OF_THE_EYES}){{1,8}}|{_LISTED})"
+_ITEM = rf"(?:(?:{_SYMPTOM})(?: ?/ ?{_NEW}{_OF_THE_EYES}){{1,8}}|{_OF_THE_EYES}(?: ?/ ?{_OF_THE_EYES}){{0,8}}|[a-z]+\b)"
 _OR = rf"(?:, {_ITEM}){{0,6}},? n?or {_NEW}{_ITEM}"
-_ENDS_AN_ITEM = r"(?= ?(?:[,;.)\n]|$| (?:and|n?or|&) ))"
-_AND = rf"(?:, |,? and | & ){_ITEM}{_ENDS_AN_ITEM}"
-_WARNED = (
-    r"(?:warned|counsell?ed) of|(?:warned|advised|counsell?ed|educated) (?:about|on|re|regarding)"
-    r"|advised of(?=[^.;\n]{0,80}\b(?:precautions|if any)\b)"
-)
+_AND = rf"(?:, |,? and | & ){_ITEM}(?= ?(?:[,;.)\n]|$| (?:and|n?or|&) ))"
+_WARNED = r"(?:warned|counsell?ed) of|(?:warned|advised|counsell?ed|educated) (?:about|on|re|regarding)"
 _NOT_REPORTED = re.compile(
     rf"\b(?:(?:denie[sd]|(?:{_WARNED})(?= {_NEW}{_OF_THE_EYES})) {_NEW}{_ITEM}(?:{_OR}|{_AND}){{0,8}}"
-    rf"|(?:no|nil|without|w/o) {_NEW}(?:(?:{_OF_THE_EYES}, ){{1,6}}{_OF_THE_EYES}(?: ?/ ?{_OF_THE_EYES}){{1,8}}"
-    rf"{_ENDS_AN_ITEM}|{_ITEM})(?:{_OR}){{0,8}})",
+    rf"|(?:no|nil|without|w/o) {_NEW}{_ITEM}(?:{_OR}){{0,8}})",
     re.IGNORECASE,
 )
 """After a bare “no”, a comma or an “and” may begin what the patient does have, as in “no pain, floaters”."""
-_BEGAN = r"start\w*|began|onset|x ?[0-9]|still|since (?:yesterday|last night|this morning|\w+day)"
-_ONSET = re.compile(rf"(?i)[, ]*(?:{_BEGAN})\b")
-_SIDE_OR_ONSET = re.compile(
-    rf"(?i)[, ]*(?:{_BEGAN}|since|new|today|yesterday|(?:for )?[0-9]+ ?(?:[dwh]\w*|/7|/52)"
-    r"|(?:in )?(?:the )?(?:left|right|both|[lr] eye|[lr]e|o[dsu]))\b"
+_ONSET = re.compile(
+    rf"(?i)(?: (?:in |over )?{_EYE})? (?:start|began|onset|x ?[0-9]|still|(?:for|since) [0-9]+ days?"
+    r"|since (?:last (?:night|week)|this morning|the weekend|\w+day))"
 )
+_END_OF_SENTENCE = re.compile(r" *(?:[;.)\n]|$)")
 
 _AGE = re.compile(r"\b(?:aged? [0-9]+ y\w*|[0-9]+ ?y\w* old)\b|^[0-9]{2} ?y\w* (?!ago|of|h)")
 _OF_LONG_STANDING = re.compile(
@@ -94,6 +91,9 @@ class Symptoms(NamedTuple):
     """Red flags that may be new."""
     other: Sequence[str] = ()
 
+    def said_to_be_new(self) -> "Symptoms":
+        return Symptoms([clause for clause in self.new if _IS_NEW.search(clause.lower())])
+
 
 def symptoms_in(note: str) -> Symptoms:
     new, other = list[str](), list[str]()
@@ -108,15 +108,19 @@ def symptoms_in(note: str) -> Symptoms:
 
 
 def _without_denied_symptoms(denial: re.Match[str]) -> str:
-    """Leave other denials for `affirmed`. Before an onset or a side, a denial ends at its first comma.
+    """Leave other denials for `affirmed`. One that may run on into a complaint ends at its first comma.
 
-    A list that “or” closes is denied whole, as in “no pain, flashes or floaters in the left eye”, unless it began.
+    A list is plainly denied if a red flag opens it or “or” closes it, and no onset follows. Any other must end
+    its sentence, unlike “denies pain, floaters, left eye”.
     """
-    if not _RED_FLAG.search(denial[0].lower()):
+    written = denial[0].lower()
+    if not _RED_FLAG.search(written):
         return denial[0]
-    _, comma, rest = denial[0].partition(",")
-    complaint = _ONSET if re.search(r"(?i)\bn?or\b", rest) else _SIDE_OR_ONSET
-    return f" {comma}{rest}" if complaint.match(denial.string, denial.end()) else " "
+    if _RED_FLAG.search(written.partition(",")[0]) or re.search(r"\bn?or\b", written.rpartition(",")[2]):
+        is_denied = not _ONSET.match(denial.string, denial.end())
+    else:
+        is_denied = bool(_END_OF_SENTENCE.match(denial.string, denial.end()))
+    return " " if is_denied else "".join(denial[0].partition(",")[1:]) or " "
 
 
 def _may_be_new(clause: str) -> bool:

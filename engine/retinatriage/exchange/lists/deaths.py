@@ -1,7 +1,7 @@
 """What a status, a name or a note says of a patient's death."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from retinatriage.inputs.cells import BLANK, Cell
 from retinatriage.inputs.kinds import Entry
@@ -20,6 +20,8 @@ _DEAD = re.compile(
     r"(?: confirmed| verified| patients?| on| in)?(?: [0-9].*| [a-z]{3,9} [0-9].*)?"
 )
 _MENTION = re.compile(r"(?<!not )\b(?:deceased|died|passed away|(?:patient|pt) (?:passed(?! [a-z])|expired|is dead))\b")
+_STATUS = re.compile(r"patient|pt|status|inactive|deducted|left|removed|reason|do not (?:call|contact|recall)|[0-9 ]+")
+_SENTENCE_BREAK = re.compile(r"[;|\n]|\.\s")
 _CLAUSE_BREAK = re.compile(r"[,;|\n()\[\]*]|[.:]\s|\s[-–]\s")
 
 
@@ -29,29 +31,33 @@ def says_dead(text: str) -> bool:
 
 
 def death_in(text: str) -> Cell:
-    """Read a death that a clause states. One that is only mentioned, or that may be a relative's, is a question."""
-    clauses = [(clause, words) for clause in _CLAUSE_BREAK.split(text) if (words := answer_words(clause))]
-    only_a_relative = [len(words) == 1 and names_a_relative(words) for _, words in clauses]
+    """Read a death that a clause states. One that is only mentioned, or that may be another's, is a question."""
     found, after_a_relative = BLANK, False
-    for place, (clause, words) in enumerate(clauses):
-        if says_dead(clause):
-            if words[0] in ("patient", "pt"):
-                return _YES
-            # As in “Mother: deceased”.
-            if place and only_a_relative[place - 1]:
-                continue
-            may_be_a_relatives = after_a_relative or any(only_a_relative[place + 1 : place + 2])
-            # A phone can be dead, and a card expired.
-            may_be_a_things = len(clauses) > 1 if words == ["expired"] else place and words in (["dead"], ["rip"])
-            if not (may_be_a_relatives or may_be_a_things):
-                return _YES
-            found = maybe_dead(text)
-        elif mention := _MENTION.search(" ".join(words)):
-            subject = mention.string[: mention.start()].split()[-2:]
-            if not names_a_relative(subject):
-                found = maybe_dead(clause)
-        after_a_relative = after_a_relative or names_a_relative(words)
+    for sentence in _SENTENCE_BREAK.split(text):
+        clauses = [(clause, words) for clause in _CLAUSE_BREAK.split(sentence) if (words := answer_words(clause))]
+        for place, (clause, words) in enumerate(clauses):
+            if says_dead(clause):
+                before = clauses[place - 1][1] if place else []
+                after = clauses[place + 1][1] if place + 1 < len(clauses) else []
+                if words[0] in ("patient", "pt") or not (after_a_relative or _may_be_anothers(before, words, after)):
+                    return _YES
+                # “Mother: deceased” needs no asking.
+                if not (len(before) == 1 and names_a_relative(before)):
+                    found = maybe_dead(text)
+            elif mention := _MENTION.search(" ".join(words)):
+                subject = mention.string[: mention.start()].split()[-2:]
+                if not names_a_relative(subject):
+                    found = maybe_dead(clause)
+            after_a_relative = after_a_relative or names_a_relative(words)
     return found
+
+
+def _may_be_anothers(before: Sequence[str], death: Sequence[str], after: Sequence[str]) -> bool:
+    """Tell whether the clauses around a death name its subject, as in “phone: dead” or “deceased - her husband”."""
+    if before and not _STATUS.fullmatch(" ".join(before)):
+        return True
+    only_a_relative = len(after) <= 2 and names_a_relative(after) and "per" not in after
+    return only_a_relative or (death[0] == "expired" and bool(after))
 
 
 def death_in_name(name: str) -> Cell:

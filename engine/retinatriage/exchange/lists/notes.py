@@ -19,7 +19,7 @@ from retinatriage.inputs.catalogue import GRADES_WITH_RETINOPATHY
 from retinatriage.inputs.cells import BLANK, Cell, yes_or_no
 from retinatriage.inputs.grades import NO_EXAM, PRESENT, EyeFinding, read_finding, worse_finding
 from retinatriage.inputs.mentions import CLAUSE_BREAK, affirmed
-from retinatriage.inputs.symptoms_in_notes import Symptoms, symptoms_in
+from retinatriage.inputs.symptoms_in_notes import symptoms_in
 from retinatriage.inputs.text import LONGEST_TEXT
 from retinatriage.inputs.vocabulary import answer_words
 
@@ -160,7 +160,8 @@ def _notes_in(text: str) -> Notes:
     finding = worse_finding(found) if found else None
     asks, exclusion = _quoted([text]) if referrals.asks_for_referral(text) else "", exclusions.exclusion_in(text)
     death = death_in(text)
-    told = Symptoms() if death.entry else symptoms_in(text)
+    # Beside a red flag that is said to be new, the death may be somebody else's. The care rules then call.
+    told = symptoms_in(text).said_to_be_new() if death.entry else symptoms_in(text)
     symptom = Cell(problem=f"A note says “{_quoted(told.new)}”. Ask about it today.") if told.new else BLANK
     return Notes(finding, _quoted([*unclear, *told.other]), _pregnancy_in(own), death, asks, exclusion, symptom)
 

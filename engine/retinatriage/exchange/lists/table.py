@@ -195,7 +195,7 @@ def _add_exams(
 
 
 def _add_questions(given: dict[str, Coded[Cell]], columns: Sequence[Column], size: int) -> None:
-    """Ask what a note leaves open, also beside known retinopathy, unless the row's own findings lead to a referral."""
+    """Ask what a note leaves open, also beside known retinopathy. A finding that refers answers a wish for that."""
 
     def beside(known: Cell, asked: Cell) -> Cell:
         if not (asked.problem and known.entry and known.entry.typed == "yes"):
@@ -204,11 +204,13 @@ def _add_questions(given: dict[str, Coded[Cell]], columns: Sequence[Column], siz
 
     notes = [column.inputs for column in columns if column.meaning.name == "notes"]
     questions = [inputs["known_retinopathy"] for inputs in notes if "known_retinopathy" in inputs]
-    for unanswered in (*questions, *(column.inputs["referral"] for column in columns if "referral" in column.inputs)):
+    for asked in (column.inputs["referral"] for column in columns if "referral" in column.inputs):
+        unanswered = asked
         for found in (column.findings for column in columns if column.findings):
             unanswered = where(~found.array(findings.is_referred, bool), unanswered, BLANK)
-        known = given.get("known_retinopathy") or Coded.filled(BLANK, size)
-        given["known_retinopathy"] = combine(beside, known, unanswered)
+        questions.append(unanswered)
+    for asked in questions:
+        given["known_retinopathy"] = combine(beside, given.get("known_retinopathy") or Coded.filled(BLANK, size), asked)
 
 
 def _with_the_other_eye(
