@@ -1,5 +1,6 @@
 """A plan that is carried on from day to day is the plan that the record gives. Every patient is simulated."""
 
+import gc
 import random
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import msgspec
 import pytest
 
 from retinatriage.care import decisions
+from retinatriage.care.observations import Observation
 from retinatriage.care.plan import plan as plan_for
 from retinatriage.inputs.catalogue import EXCLUSIONS
 from retinatriage.programme import carrying, contacts
@@ -126,3 +128,20 @@ def test_an_earlier_day_other_settings_or_a_longer_duration_read_every_record(cl
     clinic.settings = replace(clinic.settings, guideline=guideline)
     clinic.worklist.renew_all()
     assert counts == [3]
+
+
+def test_ranking_leaves_no_record_for_the_collector(clinic):
+    def observations_left():
+        return sum(type(each) is Observation for each in gc.get_objects())
+
+    clinic.bring("id,age,hba1c\n" + "".join(f"P{number},50,8\n" for number in range(50)))
+    charts = {number: clinic.history.chart(f"P{number}") for number in range(50)}
+    planner, was_enabled = Planner(clinic.worklist.settings, clinic.today), gc.isenabled()
+    gc.disable()
+    try:
+        before = observations_left()
+        assert len(planner.work_out(charts, {})) == 50
+        assert observations_left() == before
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 from hashlib import sha256
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -81,6 +82,9 @@ class Planner:
             by_stage = (not stands.returned) + UNRANKED * (stands.stage == "excluded" and not stands.queue)
             has_problems = bool(state.set_aside or unread)
             plans.append(ranked.plan(row, number, by_stage, stands.stage, stands.queue, has_problems, line))
+        # A fact and its source refer to each other, and the window collects no old cycles while a job runs.
+        for each in chain(*observed):
+            each.facts.clear()
         return plans
 
     def carry_on(self, last_plans: Sequence[StoredPlan]) -> list[StoredPlan]:

@@ -6,8 +6,6 @@ takes a prediction for each row, so it is made only for close contests and for r
 duration do in the young. Where a sample of the list shows that this is not enough, every input of every row gets both.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 from msgspec.structs import replace
 
@@ -38,7 +36,7 @@ class Reasons:
         self._pack = pack.up_to(outcome)
         if pack.informative_blanks:
             self._pack = replace(self._pack, informative_blanks=())
-        self._risks: Callable[[np.ndarray], np.ndarray] = lambda some: self._pack.risks(some)[outcome]
+        self._outcome = outcome
         self._forecaster = forecaster_for(pack)
         self._baseline = self._log_odds(np.full((1, rows.shape[1]), np.nan))
         self._alone = [self._lookup(rows, place) for place in range(rows.shape[1])]
@@ -62,6 +60,9 @@ class Reasons:
         effects[~clear, :-1] = self._effects(rows[~clear], risks[~clear], settle=True)
         main = _largest(effects)
         return np.where(np.abs(main) == effects.shape[1], np.sign(main) * LAST_EXAM, main)
+
+    def _risks(self, rows: np.ndarray) -> np.ndarray:
+        return self._pack.risks(rows)[self._outcome]
 
     def _effects(self, rows: np.ndarray, risks: np.ndarray, settle: bool) -> np.ndarray:
         """Return each input's effect on the log-odds, with NaN for a blank."""
