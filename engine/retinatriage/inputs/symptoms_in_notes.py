@@ -15,6 +15,7 @@ STEMS = (
 )
 """A note with none of these, and with neither “vision” nor “sight”, tells of none."""
 
+# The long patterns are compiled on first use, since most lists have no notes.
 _EYE = r"(?:(?:the|his|her|my|one|both|left|right|l|r|lt|rt|red) ){0,3}eyes?"
 _SIGHT = r"(?:vision|(?:eye)?sight)"
 _SIGHT_OF_AN_EYE = rf"{_SIGHT} (?:(?:(?:in|from|out of) )?{_EYE}|since|at all|today)"
@@ -30,7 +31,7 @@ _SYMPTOM = (
     rf"|eye pain|pain (?:in|behind) {_EYE}|painful {_EYE}"
     rf"|(?:lost|loss of) (?:\w+ )?{_SIGHT}|(?:{_SIGHT}|visual) (?:\w+ )?(?:loss|lost|gone|went)|(?:gone|went) blind"
 )
-_RED_FLAG = re.compile(
+_RED_FLAG = (
     rf"(?<!\bsin )(?<!\bsem )(?<!\bsans )(?<!\bkeine )(?<!\bkein )(?<!\bni )(?<!\bpas de )\b(?:{_SYMPTOM}"
     rf"|(?:sudden\w*|acute) {_OF_SEEING}|new(?! (?:patient|pt|glasses)\b) {_OF_SEEING}{_NOT_OF_SEEING}"
     rf"|(?:cannot|can ?not|can ?t|unable to) see(?= (?:out of|from|with|in) {_EYE}| since| anything| at all| today|$)"
@@ -39,7 +40,7 @@ _RED_FLAG = re.compile(
     r"|corps flottants|perte (?:brutale|soudaine) de (?:la )?(?:vue|vision)"
     r"|(?:licht)?blitze|augenschmerz\w*|plötzlich\w* seh\w+)\b"
 )
-_OTHER_TROUBLE = re.compile(
+_OTHER_TROUBLE = (
     rf"\b(?:(?:blurr\w+|distorted|double|reduced|worse\w*|deteriorating) {_SIGHT}"
     rf"|{_SIGHT} (?:\w+ ){{0,2}}(?:blurr\w+|distorted|worse\w*|dropped|deteriorat\w+)"
     rf"|(?:bleed\w*|laser|injections?) (?:\w+ ){{0,2}}{_EYE}"
@@ -60,10 +61,9 @@ _ITEM = rf"(?:(?:{_SYMPTOM})(?: ?/ ?{_NEW}{_OF_THE_EYES}){{1,8}}|{_OF_THE_EYES}(
 _OR = rf"(?:, {_ITEM}){{0,6}},? n?or {_NEW}{_ITEM}"
 _AND = rf"(?:, |,? and | & ){_ITEM}(?= ?(?:[,;.)\n]|$| (?:and|n?or|&) ))"
 _WARNED = r"(?:warned|counsell?ed) of|(?:warned|advised|counsell?ed|educated) (?:about|on|re|regarding)"
-_NOT_REPORTED = re.compile(
-    rf"\b(?:(?:denie[sd]|(?:{_WARNED})(?= {_NEW}{_OF_THE_EYES})) {_NEW}{_ITEM}(?:{_OR}|{_AND}){{0,8}}"
-    rf"|(?:no|nil|without|w/o) {_NEW}{_ITEM}(?:{_OR}){{0,8}})",
-    re.IGNORECASE,
+_NOT_REPORTED = (
+    rf"(?i)\b(?:(?:denie[sd]|(?:{_WARNED})(?= {_NEW}{_OF_THE_EYES})) {_NEW}{_ITEM}(?:{_OR}|{_AND}){{0,8}}"
+    rf"|(?:no|nil|without|w/o) {_NEW}{_ITEM}(?:{_OR}){{0,8}})"
 )
 """After a bare “no”, a comma or an “and” may begin what the patient does have, as in “no pain, floaters”."""
 _ONSET = re.compile(
@@ -97,12 +97,12 @@ class Symptoms(NamedTuple):
 
 def symptoms_in(note: str) -> Symptoms:
     new, other = list[str](), list[str]()
-    reported = _NOT_REPORTED.sub(_without_denied_symptoms, _NO_SIGHT.sub("\N{NO-BREAK SPACE}", note))
+    reported = re.sub(_NOT_REPORTED, _without_denied_symptoms, _NO_SIGHT.sub("\N{NO-BREAK SPACE}", note))
     for clause in CLAUSE_BREAK.split(affirmed(reported)):
         written = " ".join(re.findall(r"\w+", clause.lower()))
-        if _RED_FLAG.search(written) and _may_be_new(_AGE.sub("", written)):
+        if re.search(_RED_FLAG, written) and _may_be_new(_AGE.sub("", written)):
             new.append(" ".join(clause.split()))
-        elif _RED_FLAG.search(written) or _OTHER_TROUBLE.search(written):
+        elif re.search(_RED_FLAG, written) or re.search(_OTHER_TROUBLE, written):
             other.append(" ".join(clause.split()))
     return Symptoms(new, other)
 
@@ -114,9 +114,9 @@ def _without_denied_symptoms(denial: re.Match[str]) -> str:
     its sentence, unlike “denies pain, floaters, left eye”.
     """
     written = denial[0].lower()
-    if not _RED_FLAG.search(written):
+    if not re.search(_RED_FLAG, written):
         return denial[0]
-    if _RED_FLAG.search(written.partition(",")[0]) or re.search(r"\bn?or\b", written.rpartition(",")[2]):
+    if re.search(_RED_FLAG, written.partition(",")[0]) or re.search(r"\bn?or\b", written.rpartition(",")[2]):
         is_denied = not _ONSET.match(denial.string, denial.end())
     else:
         is_denied = bool(_END_OF_SENTENCE.match(denial.string, denial.end()))

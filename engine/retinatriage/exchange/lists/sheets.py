@@ -29,7 +29,7 @@ from retinatriage.words import counted
 MOST_BYTES = 1_000_000_000
 MOST_ROWS = 5_000_000
 MOST_COLUMNS = 2_000
-CELLS_AT_ONCE = 24_000
+CELLS_AT_ONCE = 16_000
 """Few enough to stay in the processor's cache. Batches shorter than the switch interval starve the window."""
 MOST_FOOTERS = 30
 WORKSHEET = "Worksheet"
