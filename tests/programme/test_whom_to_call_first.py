@@ -276,3 +276,5 @@ def test_only_the_patients_own_death_stops_a_recall(cli, tmp_path, notes, is_dea
     cli("score", path, "--out", out := tmp_path / "out.csv", "--column", "Notes=notes")
     stopped = pd.read_csv(out).sort_values("row").action.str.contains("send no recall")
     assert dict(zip(notes, stopped, strict=True)) == dict.fromkeys(notes, is_dead)
+    if not is_dead:
+        assert set(pd.read_csv(out).urgency) == {"due"}

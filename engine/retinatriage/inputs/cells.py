@@ -29,6 +29,7 @@ class Cell(NamedTuple):
 
 
 BLANK = Cell()
+YES = Cell(Entry("yes", "yes"))
 
 
 def read_cell(name: str, text: str, retype: Retype, today: date) -> Cell:

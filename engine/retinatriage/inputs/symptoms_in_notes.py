@@ -50,20 +50,23 @@ _OTHER_TROUBLE = (
 _NO_SIGHT = re.compile(rf"(?i)(?<=\bno) (?={_SIGHT_OF_AN_EYE}\b)")
 """The space in “no vision in the left eye”, which is no denial. As a no-break space it parts the cue from its word."""
 
-_ASKED_WITH_THEM = (
+_ASSOCIATED_SYMPTOM = (
     rf"(?:blurr\w+|double) {_SIGHT}|(?:{_SIGHT}|visual) (?:changes?|disturbances?)"
     r"|pain|redness|headaches?|ha|shadows?|blurring|diplopia|itching|burning|discharge|tearing|photophobia"
 )
-_NEW = r"(?:(?:any|new|sudden|further|recent|history of|h/o|c/o) ){0,3}"
-_OF_THE_EYES = rf"(?:{_SYMPTOM}|{_ASKED_WITH_THEM})\b"
+_PREFIX = r"(?:(?:any|new|sudden|further|recent|history of|h/o|c/o) ){0,3}"
+_ANY_SYMPTOM = rf"(?:{_SYMPTOM}|{_ASSOCIATED_SYMPTOM})\b"
 # Only symptoms share a denial across a slash, which also parts statements, as in “no answer/new floaters”.
-_ITEM = rf"(?:(?:{_SYMPTOM})(?: ?/ ?{_NEW}{_OF_THE_EYES}){{1,8}}|{_OF_THE_EYES}(?: ?/ ?{_OF_THE_EYES}){{0,8}}|[a-z]+\b)"
-_OR = rf"(?:, {_ITEM}){{0,6}},? n?or {_NEW}{_ITEM}"
+_ITEM = (
+    rf"(?:(?:{_SYMPTOM})(?: ?/ ?{_PREFIX}{_ANY_SYMPTOM}){{1,8}}"
+    rf"|{_ANY_SYMPTOM}(?: ?/ ?{_ANY_SYMPTOM}){{0,8}}|[a-z]+\b)"
+)
+_OR = rf"(?:, {_ITEM}){{0,6}},? n?or {_PREFIX}{_ITEM}"
 _AND = rf"(?:, |,? and | & ){_ITEM}(?= ?(?:[,;.)\n]|$| (?:and|n?or|&) ))"
 _WARNED = r"(?:warned|counsell?ed) of|(?:warned|advised|counsell?ed|educated) (?:about|on|re|regarding)"
 _NOT_REPORTED = (
-    rf"(?i)\b(?:(?:denie[sd]|(?:{_WARNED})(?= {_NEW}{_OF_THE_EYES})) {_NEW}{_ITEM}(?:{_OR}|{_AND}){{0,8}}"
-    rf"|(?:no|nil|without|w/o) {_NEW}{_ITEM}(?:{_OR}){{0,8}})"
+    rf"(?i)\b(?:(?:denie[sd]|(?:{_WARNED})(?= {_PREFIX}{_ANY_SYMPTOM})) {_PREFIX}{_ITEM}(?:{_OR}|{_AND}){{0,8}}"
+    rf"|(?:no|nil|without|w/o) {_PREFIX}{_ITEM}(?:{_OR}){{0,8}})"
 )
 """After a bare “no”, a comma or an “and” may begin what the patient does have, as in “no pain, floaters”."""
 _ONSET = re.compile(

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from retinatriage.inputs.cells import BLANK, Cell
-from retinatriage.inputs.kinds import Entry
+from retinatriage.inputs.cells import BLANK, YES, Cell
 from retinatriage.inputs.mentions import RELATIVE
 from retinatriage.inputs.text import LONGEST_TEXT
 from retinatriage.inputs.vocabulary import answer_words
@@ -14,7 +13,6 @@ _RELATIVE = re.compile(
     r"|madre|padre|espos[oa]|marido|mere|pere|mari|epouse|mutter|vater|mae|pai"
 )
 
-_YES = Cell(Entry("yes", "yes"))
 _DEAD = re.compile(
     r"(?:(?:patient|pt|inactive|deducted|left|removed) )*(?:deceased|dead|died|death|rip|expired|passed away)"
     r"(?: confirmed| verified| patients?| on| in)?(?: [0-9].*| [a-z]{3,9} [0-9].*)?"
@@ -39,8 +37,9 @@ def death_in(text: str) -> Cell:
             if says_dead(clause):
                 before = clauses[place - 1][1] if place else []
                 after = clauses[place + 1][1] if place + 1 < len(clauses) else []
-                if words[0] in ("patient", "pt") or not (after_a_relative or _may_be_anothers(before, words, after)):
-                    return _YES
+                is_doubtful = after_a_relative or _may_have_another_subject(before, words, after)
+                if words[0] in ("patient", "pt") or not is_doubtful:
+                    return YES
                 # “Mother: deceased” needs no asking.
                 if not (len(before) == 1 and names_a_relative(before)):
                     found = maybe_dead(text)
@@ -52,7 +51,7 @@ def death_in(text: str) -> Cell:
     return found
 
 
-def _may_be_anothers(before: Sequence[str], death: Sequence[str], after: Sequence[str]) -> bool:
+def _may_have_another_subject(before: Sequence[str], death: Sequence[str], after: Sequence[str]) -> bool:
     """Tell whether the clauses around a death name its subject, as in “phone: dead” or “deceased - her husband”."""
     if before and not _STATUS.fullmatch(" ".join(before)):
         return True
@@ -65,7 +64,7 @@ def death_in_name(name: str) -> Cell:
     if names_a_relative(answer_words(name.partition("(")[2])):
         return BLANK
     if "deceased" in name.lower():
-        return _YES._replace(remark="The name says so.")
+        return YES._replace(remark="The name says so.")
     parts = _CLAUSE_BREAK.split(name.replace(",", ""))
     return maybe_dead(name) if parts[1:] and any(map(says_dead, parts)) else BLANK
 

@@ -11,7 +11,7 @@ from retinatriage.exchange.lists.columns import Column, RawColumn, as_setting
 from retinatriage.exchange.lists.headers import GRADE_COLUMNS, Meaning
 from retinatriage.exchange.lists.values import as_written, read_choice
 from retinatriage.inputs.catalogue import CATALOGUE, GRADES, GRADES_WITH_RETINOPATHY
-from retinatriage.inputs.cells import BLANK, Cell, code, is_missing, read_cell, tidy, yes_or_no
+from retinatriage.inputs.cells import BLANK, YES, Cell, code, is_missing, read_cell, tidy, yes_or_no
 from retinatriage.inputs.grades import (
     AT_MOST_MILD,
     NO_EXAM,
@@ -27,8 +27,6 @@ from retinatriage.inputs.mentions import CLAUSE_BREAK
 from retinatriage.inputs.numbers import is_bare
 from retinatriage.inputs.text import LONGEST_TEXT
 from retinatriage.inputs.vision import EYES
-
-YES = Cell(Entry("yes", "yes"))
 
 _NO_YES = ("no", "yes")
 _DEPENDS_ON_THE_SCALE = "its grades are numbers, whose meaning depends on the scale."

@@ -9,14 +9,14 @@ from retinatriage.exchange.lists import exclusions, referrals
 from retinatriage.exchange.lists.coded import Coded, combine
 from retinatriage.exchange.lists.columns import Column, RawColumn
 from retinatriage.exchange.lists.deaths import death_in
-from retinatriage.exchange.lists.findings import YES, tells_of_absence
+from retinatriage.exchange.lists.findings import tells_of_absence
 from retinatriage.exchange.lists.headers import Meaning, header_words, recognise
 from retinatriage.exchange.lists.values import read_status
 from retinatriage.exchange.messages.code_lists import groups_for
 from retinatriage.exchange.messages.statements import Code
 from retinatriage.inputs import symptoms_in_notes
 from retinatriage.inputs.catalogue import GRADES_WITH_RETINOPATHY
-from retinatriage.inputs.cells import BLANK, Cell, yes_or_no
+from retinatriage.inputs.cells import BLANK, YES, Cell, yes_or_no
 from retinatriage.inputs.grades import NO_EXAM, PRESENT, EyeFinding, read_finding, worse_finding
 from retinatriage.inputs.mentions import CLAUSE_BREAK, affirmed
 from retinatriage.inputs.symptoms_in_notes import symptoms_in
@@ -160,8 +160,10 @@ def _notes_in(text: str) -> Notes:
     finding = worse_finding(found) if found else None
     asks, exclusion = _quoted([text]) if referrals.asks_for_referral(text) else "", exclusions.exclusion_in(text)
     death = death_in(text)
-    # Beside a red flag that is said to be new, the death may be somebody else's. The care rules then call.
-    told = symptoms_in(text).said_to_be_new() if death.entry else symptoms_in(text)
+    told = symptoms_in(text)
+    if death.entry:
+        # Beside a red flag that is said to be new, the death may be somebody else's, so the red flag stays.
+        told = told.said_to_be_new()
     symptom = Cell(problem=f"A note says “{_quoted(told.new)}”. Ask about it today.") if told.new else BLANK
     return Notes(finding, _quoted([*unclear, *told.other]), _pregnancy_in(own), death, asks, exclusion, symptom)
 

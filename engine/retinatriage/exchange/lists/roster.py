@@ -143,10 +143,14 @@ def _numbers_of(name: str, cells: Sequence[Cell]) -> np.ndarray:
 
 
 def _checked(inputs: Inputs, row: int, today: date) -> Checked:
-    cells = {name: column[row] for name, column in inputs.items()}
-    entries = {name: cell.entry for name, cell in cells.items() if cell.entry}
-    unclear = {name: cell.problem for name, cell in cells.items() if cell.problem}
-    problems = {name: problem for name, problem in unclear.items() if name not in entries}
+    entries, problems, unclear = {}, {}, set()
+    for name, column in inputs.items():
+        if (cell := column[row]).entry:
+            entries[name] = cell.entry
+        elif cell.problem:
+            problems[name] = cell.problem
+        if cell.problem:
+            unclear.add(name)
     return Checked(entries, problems, today, unclear=frozenset(unclear))
 
 

@@ -30,7 +30,7 @@ from retinatriage.exchange.lists.people import tell_apart, with_lost_zeros
 from retinatriage.exchange.lists.roster import Dates, Inputs, Roster, cross_checked
 from retinatriage.exchange.lists.sheets import Sheet
 from retinatriage.inputs.catalogue import CATALOGUE, SYMPTOMS
-from retinatriage.inputs.cells import BLANK, Cell, read_cell, tidy
+from retinatriage.inputs.cells import BLANK, YES, Cell, read_cell, tidy
 from retinatriage.inputs.dates import impossible_death
 from retinatriage.inputs.grades import EyeFinding, eye_named, is_graded
 from retinatriage.inputs.vision import PER_EYE
@@ -183,7 +183,7 @@ def _add_exams(
     said = combine(lambda _, *each: tuple(chain(*each)), blank, *parts)
     if eyes:
         said = _with_the_other_eye(said, ids, given.get("last_exam_date", blank))
-    lasered = combine(lambda *cells: findings.YES in cells, blank, *lasers)
+    lasered = combine(lambda *cells: YES in cells, blank, *lasers)
     exams = combine(findings.exam_cells, said, lasered)
     names = {name for cells in exams.values for name, cell in cells.items() if any(cell)}
     for name in names | {column.meaning.name for column in columns if column.meaning.name in GRADE_COLUMNS}:
@@ -195,9 +195,9 @@ def _add_exams(
 
 
 def _add_questions(given: dict[str, Coded[Cell]], columns: Sequence[Column], size: int) -> None:
-    """Ask what a note leaves open, also beside known retinopathy. A finding that refers answers a wish for that."""
+    """Add notes' questions to known retinopathy, keeping a yes. A row with a referable finding needs no request."""
 
-    def beside(known: Cell, asked: Cell) -> Cell:
+    def with_question(known: Cell, asked: Cell) -> Cell:
         if not (asked.problem and known.entry and known.entry.typed == "yes"):
             return _more_telling(known, asked)
         return known._replace(problem=_more_telling(Cell(problem=known.problem), asked).problem)
@@ -210,7 +210,8 @@ def _add_questions(given: dict[str, Coded[Cell]], columns: Sequence[Column], siz
             unanswered = where(~found.array(findings.is_referred, bool), unanswered, BLANK)
         questions.append(unanswered)
     for asked in questions:
-        given["known_retinopathy"] = combine(beside, given.get("known_retinopathy") or Coded.filled(BLANK, size), asked)
+        known = given.get("known_retinopathy") or Coded.filled(BLANK, size)
+        given["known_retinopathy"] = combine(with_question, known, asked)
 
 
 def _with_the_other_eye(
@@ -228,12 +229,12 @@ def _check_deaths(given: dict[str, Coded[Cell]], columns: Sequence[Column], toda
     """Set aside a date of death that lies before the birth, or that another column denies."""
 
     def undenied(cell: Cell, died: date | None, flag: Cell) -> Cell:
-        if died and cell == findings.YES and flag.entry and flag.entry.typed == "no":
+        if died and cell == YES and flag.entry and flag.entry.typed == "no":
             return Cell(problem=f"The date of death is {died}, but the patient is marked as alive.")
         return cell
 
     def checked(cell: Cell, died: date | None, born: Cell) -> Cell:
-        if not (died and born.entry and cell == findings.YES):
+        if not (died and born.entry and cell == YES):
             return cell
         problem = impossible_death(died, today, date.fromisoformat(born.entry.typed))
         return Cell(problem=problem) if problem else cell

@@ -21,7 +21,7 @@ from retinatriage.exchange.lists.headers import (
 )
 from retinatriage.exchange.lists.notes import Notes, absences, names_gestation, notes_of
 from retinatriage.inputs.catalogue import CATALOGUE, GRADES_WITH_RETINOPATHY, SYMPTOMS
-from retinatriage.inputs.cells import code, yes_or_no
+from retinatriage.inputs.cells import YES, code, yes_or_no
 from retinatriage.inputs.checking import FOLLOWS_FROM
 from retinatriage.inputs.grades import read_finding, worse_grade
 from retinatriage.inputs.kinds import Quantity
@@ -205,7 +205,7 @@ def _gestation(raw: RawColumn, read: Sequence[Column]) -> _Question:
         return None
     unmarked = notes_of(raw).array(lambda each: any(each.pregnancy), bool)
     for answers in (column.inputs["pregnant"] for column in read if "pregnant" in column.inputs):
-        unmarked &= ~answers.array(lambda cell: cell == findings.YES, bool)
+        unmarked &= ~answers.array(lambda cell: cell == YES, bool)
     if not unmarked.any():
         return None
     return f"it says “{raw.texts[int(unmarked.argmax())][:40]}”. Are the patients with a value pregnant now?", "notes"
@@ -396,7 +396,7 @@ def _only_beside_pregnancy(raw: RawColumn, read: Sequence[Column]) -> bool:
     answers = [column.inputs["pregnant"] for column in read if "pregnant" in column.inputs]
     if not answers:
         return False
-    pregnant = has_entry(answers[0]) & answers[0].array(lambda cell: cell == findings.YES, bool)
+    pregnant = has_entry(answers[0]) & answers[0].array(lambda cell: cell == YES, bool)
     return bool(np.all(pregnant[raw.texts.array(bool, bool)]))
 
 
